@@ -1,0 +1,65 @@
+// Who may write what. The validator asks about the account that writes; a handler asks about the
+// sender of a message, who is someone else when the gateway writes on a listener's behalf.
+const account = require("lib/account");
+const refuse = require("lib/refuse");
+const { callsignRole, limits, roles } = require("lib/settings");
+
+const MENDERS = [roles.healer, roles.replicator];
+const RELAYS = MENDERS.concat(roles.parser, roles.gateway);
+
+// Listeners type their callsigns in any case.
+const fold = (callsign) => callsign.trim().toUpperCase();
+
+function ownedBy(user) {
+  const listed = user.roles.filter((role) => role.startsWith(callsignRole));
+  return listed.length ? listed.map((role) => role.slice(callsignRole.length)) : [user.name];
+}
+
+// The rights of an account.
+exports.of = function (user, security) {
+  const admin = account.isAdmin(user, security);
+  const relays = admin || account.hasAny(user, RELAYS);
+  const owned = user.roles.includes(roles.listener) ? ownedBy(user) : [];
+  return {
+    name: `the account ${user.name}`,
+    mends: admin || account.hasAny(user, MENDERS),
+    parses: relays,
+    mayUse: (callsign) => relays || owned.some((own) => fold(own) === fold(callsign)),
+    // Only the exact spelling, or one account could fill the reserve with variants of its own.
+    hasReserve: (callsign) => relays || owned.includes(callsign),
+  };
+};
+
+// The rights of a listener with no account, given the callsigns that accounts own.
+exports.anonymous = function (ownedCallsigns) {
+  const taken = new Set(ownedCallsigns.map(fold));
+  return {
+    name: "an anonymous listener",
+    mends: false,
+    parses: false,
+    mayUse: (callsign) => !taken.has(fold(callsign)),
+    hasReserve: () => false,
+  };
+};
+
+exports.checkCallsign = function (rights, callsign) {
+  if (!rights.mayUse(callsign)) {
+    refuse.forbidden(`callsign ${callsign} does not belong to ${rights.name}`);
+  }
+};
+
+exports.checkParser = function (rights) {
+  if (!rights.parses) {
+    refuse.forbidden(`data: only a parser writes parsed data, and ${rights.name} is not one`);
+  }
+};
+
+// `count` includes the new receiver. Menders are exempt: a union must never be refused.
+exports.checkRoom = function (rights, callsign, count) {
+  if (count > limits.open_receivers && !rights.mends) {
+    const limit = rights.hasReserve(callsign) ? limits.receivers : limits.open_receivers;
+    if (count > limit) {
+      refuse.forbidden(`receivers: this sentence has reached the limit of ${limit}`);
+    }
+  }
+};

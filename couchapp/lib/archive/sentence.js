@@ -1,0 +1,98 @@
+// Merging a RECEIVED_TELEM or TELEM message into its payload_telemetry document.
+const fields = require("lib/archive/fields");
+const rights = require("lib/archive/rights");
+const json = require("lib/json");
+const refuse = require("lib/refuse");
+const { limits } = require("lib/settings");
+const storable = require("lib/storable");
+const time = require("views/lib/time");
+
+function nextEntry(old, message, now) {
+  const merged = json.merge(old, message.metadata ? json.without(message.metadata, fields.TIMES) : {});
+  const created = message.time_created;
+  const retimed = !old || (created !== undefined && time.parse(created) !== time.parse(old.time_created));
+  if (merged === old && !retimed) {
+    return old;
+  }
+  const entry = merged === old ? Object.assign({}, old) : merged;
+  if (retimed) {
+    entry.time_created = created || now;
+  }
+  entry.time_uploaded = message.time_uploaded || now;
+  entry.time_server = now;
+  // Without metadata an entry is three short times.
+  if (old || message.metadata) {
+    storable.checkSize(entry, "metadata", limits.receiver_bytes);
+  }
+  return entry;
+}
+
+function nextData(old, message, sender) {
+  rights.checkParser(sender);
+  const data = json.merge(old, message.data);
+  if (typeof data._protocol !== "string" || !data._protocol) {
+    refuse.invalid("data._protocol", 'must name the protocol, such as "UKHAS"');
+  }
+  fields.position(data, false);
+  storable.checkSize(data, "data", limits.message_bytes);
+  return data;
+}
+
+// Notes when each field was overwritten, so that healing can tell the new value from the old.
+function noteRevised(doc, data, now) {
+  for (const key of Object.keys(doc.data)) {
+    if (data[key] !== doc.data[key]) {
+      doc.revised = Object.assign({}, doc.revised, { [key]: now });
+    }
+  }
+}
+
+// A sentence's document while messages are merged into it. `stored` is null for a new one.
+function Sentence(id, stored) {
+  if (stored && stored.type !== "payload_telemetry") {
+    refuse.invalid("the id", "belongs to a document that is not a sentence");
+  }
+  this.id = id;
+  this.doc = stored;
+  this.count = stored ? Object.keys(stored.receivers).length : 0;
+  this.changed = false;
+}
+
+// Returns "created", "updated" or "unchanged". A refused message leaves the document as it was.
+Sentence.prototype.add = function (message, sender, now) {
+  const { callsign, data: { _raw } } = message;
+  const doc = this.doc || { _id: this.id, type: "payload_telemetry", data: { _raw }, receivers: {} };
+  if (doc.data._raw !== _raw) {
+    refuse.invalid("the id", "must be the SHA-256, in hex, of the text of data._raw");
+  }
+  const data = message.type === "TELEM" ? nextData(doc.data, message, sender) : doc.data;
+  let old, entry;
+  if (callsign) {
+    rights.checkCallsign(sender, callsign);
+    old = json.own(doc.receivers, callsign);
+    if (!old) {
+      rights.checkRoom(sender, callsign, this.count + 1);
+    }
+    entry = nextEntry(old, message, now);
+  } else if (!this.doc) {
+    refuse.invalid("callsign", "is needed, because this sentence is not stored yet");
+  }
+  if (data === doc.data && entry === old) {
+    return "unchanged";
+  }
+
+  if (data !== doc.data) {
+    noteRevised(doc, data, now);
+    doc.data = data;
+  }
+  if (entry !== old) {
+    doc.receivers[callsign] = entry;
+    this.count += old ? 0 : 1;
+  }
+  const result = this.doc ? "updated" : "created";
+  this.doc = doc;
+  this.changed = true;
+  return result;
+};
+
+exports.Sentence = Sentence;

@@ -1,0 +1,4 @@
+// Filled in by Jinja2 from harness/skyloft/policy.py.
+exports.limits = JSON.parse('{{ limits | tojson }}');
+exports.roles = JSON.parse('{{ roles | tojson }}');
+exports.callsignRole = JSON.parse('{{ callsign_role | tojson }}');

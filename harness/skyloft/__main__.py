@@ -1,0 +1,3 @@
+from skyloft.cli import main
+
+main()

@@ -1,0 +1,130 @@
+"""Accounts: CouchDB users with skyloft's roles, and the callsigns that they own."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from filelock import FileLock
+
+from skyloft.couch import Couch, Database
+from skyloft.errors import Conflict, LoginFailed, SkyloftError
+from skyloft.policy import CALLSIGN_ROLE, LIMITS, Role
+from skyloft.retry import attempts
+from skyloft.settings import Settings
+from skyloft.state import State, new_secret
+
+# The gateway may not read `_users`, so the owned callsigns are listed in the archive, in a design
+# document because only admins can write those.
+OWNED_CALLSIGNS = "_design/callsigns"
+_PREFIX = "org.couchdb.user:"
+
+
+@dataclass(frozen=True)
+class Account:
+    name: str
+    roles: list[str]
+    callsigns: list[str]
+
+
+class Accounts:
+    """Adds, lists and removes accounts. Needs a server admin."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._couch = settings.couch()
+        self._users = Database(self._couch, "_users")
+        self._archive = Database(self._couch, settings.archive_db)
+
+    def add(
+        self,
+        name: str,
+        roles: Sequence[Role] = (Role.LISTENER,),
+        callsigns: Sequence[str] = (),
+        password: str | None = None,
+    ) -> str:
+        """Make an account and return its password. A listener owns its name unless told others."""
+        if not name.strip() or name.startswith("_") or ":" in name or not name.isprintable():
+            raise SkyloftError("an account's name is printable text with no ':' or leading '_'")
+        if Role.LISTENER in roles and not callsigns:
+            callsigns = [name]
+        self._check_free(name, callsigns)
+        password = password or new_secret()
+        try:
+            self._write(name, [*roles, *(CALLSIGN_ROLE + c for c in callsigns)], password)
+        except Conflict:
+            raise SkyloftError(f"the account {name!r} exists; remove it to start anew") from None
+        self.publish_callsigns()
+        return password
+
+    def remove(self, name: str) -> None:
+        if not (user := self._users.get(_PREFIX + name)):
+            raise SkyloftError(f"there is no account {name!r}; see `skyloft user list`")
+        self._users.delete(user)
+        self.publish_callsigns()
+
+    def all(self) -> list[Account]:
+        """Every account that has one of skyloft's roles."""
+        rows = self._users.rows("_all_docs", startkey=_PREFIX, include_docs=True)
+        accounts = (
+            Account(
+                row["doc"]["name"],
+                [role for role in row["doc"]["roles"] if role in list(Role)],
+                [
+                    role.removeprefix(CALLSIGN_ROLE)
+                    for role in row["doc"]["roles"]
+                    if role.startswith(CALLSIGN_ROLE)
+                ],
+            )
+            for row in rows
+        )
+        return [account for account in accounts if account.roles]
+
+    def publish_callsigns(self) -> None:
+        """Bring the archive's list of owned callsigns in line with the accounts."""
+        for attempt in attempts(Conflict):
+            with attempt:
+                doc = self._archive.get(OWNED_CALLSIGNS) or {"_id": OWNED_CALLSIGNS}
+                owned = sorted({c for account in self.all() for c in account.callsigns})
+                if doc.get("callsigns", []) != owned:
+                    self._archive.put(doc | {"callsigns": owned})
+
+    def ensure(self, name: str, roles: Sequence[Role], password: str) -> tuple[str, ...]:
+        """See that a service's account is as given, and return the addresses that log in to it."""
+        urls = self._couch.urls_for(name, password)
+        user = self._users.get(_PREFIX + name)
+        if not (user and user["roles"] == list(roles) and _can_log_in(urls)):
+            self._write(name, roles, password, user["_rev"] if user else None)
+        return urls
+
+    def _check_free(self, name: str, callsigns: Sequence[str]) -> None:
+        if len(callsigns) > LIMITS.account_callsigns:
+            raise SkyloftError(f"an account owns at most {LIMITS.account_callsigns} callsigns")
+        owners = {c.strip().upper(): a.name for a in self.all() for c in a.callsigns}
+        for callsign in callsigns:
+            if (owner := owners.get(callsign.strip().upper(), name)) != name:
+                raise SkyloftError(f"the callsign {callsign!r} belongs to the account {owner!r}")
+
+    def _write(
+        self, name: str, roles: Sequence[str], password: str, revision: str | None = None
+    ) -> None:
+        user = {"_id": _PREFIX + name, "type": "user", "name": name, "roles": list(roles)}
+        self._users.put(user | {"password": password} | ({"_rev": revision} if revision else {}))
+
+
+def _can_log_in(urls: Sequence[str]) -> bool:
+    try:
+        Couch(urls).user()
+    except LoginFailed:
+        return False
+    return True
+
+
+def least_privilege(settings: Settings, service: str, roles: Sequence[Role]) -> Settings:
+    """Settings for a long-running service: an admin is swapped for an account with only `roles`."""
+    if "_admin" not in settings.couch().user()["roles"]:
+        return settings
+    settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with FileLock(settings.home / "accounts.lock"):
+        state = State.load(settings.home)
+        password = state.secret(service)
+        state.save(settings.home)
+        urls = Accounts(settings).ensure(f"skyloft-{service}-{state.id}", roles, password)
+    return replace(settings, couchdb_urls=urls)

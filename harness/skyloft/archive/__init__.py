@@ -1,0 +1,1 @@
+"""The telemetry archive: adding messages, and reading tracks, payloads and listeners."""

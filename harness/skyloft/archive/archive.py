@@ -1,0 +1,91 @@
+"""The archive, for Python programs."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from typing import Self
+
+from skyloft.archive import queries
+from skyloft.archive.records import Listener, Outcome, Payload, Point
+from skyloft.archive.upload import Upload
+from skyloft.archive.writer import Writer
+from skyloft.couch import Database, Json
+from skyloft.settings import Settings
+
+# How far a stream is read ahead of what has been stored. This is what bounds memory.
+WINDOW_MESSAGES = 12_000
+WINDOW_BYTES = 4_000_000
+
+
+class Archive:
+    """Adds messages and reads them back. Safe to share between threads, and faster for it.
+
+    A message that is refused has an outcome that says why. `SkyloftError` is raised only when the
+    server fails.
+    """
+
+    def __init__(self, settings: Settings | None = None) -> None:
+        settings = settings or Settings.load()
+        self.database = Database(settings.couch(), settings.archive_db)
+        self._writer = Writer(self.database)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Finish writing, and close the connections."""
+        self._writer.drain()
+        self.database.couch.close()
+
+    def add(self, message: Json) -> Outcome:
+        """Store one message."""
+        return self.add_many([message])[0]
+
+    def add_many(self, messages: Iterable[Json]) -> list[Outcome]:
+        """Store messages in batches, and return their outcomes in the same order."""
+        return list(self.add_stream(messages))
+
+    def add_stream(self, messages: Iterable[Json | Upload]) -> Iterator[Outcome]:
+        """`add_many` in constant memory. Messages are stored as they come, while you iterate."""
+        window: deque[Upload] = deque()
+        size = 0
+        for message in messages:
+            upload = message if isinstance(message, Upload) else Upload(message)
+            self._writer.submit(upload)
+            window.append(upload)
+            size += len(upload.encoded)
+            if len(window) >= WINDOW_MESSAGES or size >= WINDOW_BYTES:
+                self._writer.wait(window[0])
+            while window and window[0].done:
+                size -= len(window[0].encoded)
+                yield window.popleft().result()
+        for upload in window:
+            self._writer.wait(upload)
+            yield upload.result()
+
+    def get(self, id: str) -> Json | None:
+        """A stored document."""
+        return self.database.get(id)
+
+    def track(
+        self,
+        payload: str,
+        start: datetime | None = None,
+        end: datetime | None = None,
+        *,
+        data: bool = False,
+    ) -> Iterator[Point]:
+        """A payload's points in time order. With `data`, each has its document's `data` too."""
+        query = queries.track_range(payload, start, end)
+        return queries.points(self.database.rows("archive/track", include_docs=data, **query))
+
+    def payloads(self) -> Iterator[Payload]:
+        """Every payload that has a point, by name."""
+        return queries.payloads(self.database)
+
+    def listeners(self) -> Iterator[Listener]:
+        """Every callsign that has uploaded anything, by name."""
+        return queries.listeners(self.database)

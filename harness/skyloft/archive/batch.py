@@ -1,0 +1,132 @@
+"""The one write path: fetch, merge on the server, save, and repeat for what conflicted."""
+
+import threading
+from collections.abc import Iterator
+from typing import Any
+
+import orjson
+from cachetools import FIFOCache
+
+from skyloft.accounts import OWNED_CALLSIGNS
+from skyloft.archive.records import Outcome
+from skyloft.archive.upload import INFO_PREFIX, Upload
+from skyloft.couch import Database, Json
+from skyloft.errors import Conflict, Unavailable
+from skyloft.retry import attempts
+
+#: Uploads in their order of arrival, by the document that they are for.
+Groups = dict[str, list[Upload]]
+
+# How many of a callsign's latest information documents a replayed one is looked for in.
+INFO_HISTORY = 100
+# A call has 5 seconds and 64 MiB of heap, so large stored documents are spread over several.
+CALL_BYTES = 2_000_000
+
+
+class Batches:
+    """Stores batches. Safe to share between threads whose batches have no group in common."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        # A new sentence needs no fetch. Guessing wrong is safe, since the save then conflicts.
+        self._mostly_new = True
+        self._recent: FIFOCache[str, None] = FIFOCache(20_000)
+        self._lock = threading.Lock()
+
+    def store(self, groups: Groups) -> None:
+        """Give every upload its outcome, or raise if CouchDB fails."""
+        with self._lock:
+            unseen = {id for id in groups if not (id in self._recent or id.startswith(INFO_PREFIX))}
+            self._recent.update(dict.fromkeys(unseen))
+        guessed = unseen if self._mostly_new else set()
+        found: set[str] = set()
+        groups = self._round(groups, guessed, found)
+        if groups:
+            try:
+                for attempt in attempts(Conflict):
+                    with attempt:
+                        if groups := self._round(groups, set(), found):
+                            raise Conflict(409, "conflict", "")
+            except Conflict:
+                raise Unavailable("other writers kept changing the same document") from None
+        if unseen:
+            self._mostly_new = len(found & unseen) * 4 <= len(unseen)
+
+    def _round(self, groups: Groups, guessed: set[str], found: set[str]) -> Groups:
+        """One pass. Returns what has to be tried again, and adds the ids that exist to `found`."""
+        stored = self._fetch([id for id in groups if id not in guessed])
+        found.update(stored)
+        merged = list(self._merge(groups, stored))
+        docs = [doc for group in merged for doc in group["docs"]]
+        rows = {row["id"]: row for row in self._database.save(docs)}
+        again: Groups = {}
+        for (id, uploads), group in zip(groups.items(), merged, strict=True):
+            # Only a successful save proves a guess right.
+            proven = id not in guessed or "rev" in rows.get(id, ())
+            revisions = {doc["_id"]: doc["_rev"] for doc in stored.get(id, ())}
+            if (
+                left := _settle(id, uploads, group["results"], rows, revisions)
+                if proven
+                else uploads
+            ):
+                again[id] = left
+        return again
+
+    def _fetch(self, ids: list[str]) -> dict[str, list[Json]]:
+        prefixes = [id for id in ids if id.startswith(INFO_PREFIX)]
+        docs = self._database.fetch(id for id in ids if not id.startswith(INFO_PREFIX))
+        latest = {"descending": True, "include_docs": True, "limit": INFO_HISTORY}
+        histories = self._database.pages(
+            "_all_docs", [{"startkey": f"{p}~", "endkey": p, **latest} for p in prefixes]
+        )
+        return {id: [doc] for id, doc in docs.items()} | {
+            prefix: [row["doc"] for row in reversed(rows) if row["doc"]]
+            for prefix, rows in zip(prefixes, histories, strict=True)
+        }
+
+    def _merge(self, groups: Groups, stored: dict[str, list[Json]]) -> Iterator[Json]:
+        anonymous = any(upload.anonymous for uploads in groups.values() for upload in uploads)
+        parts: list[bytes] = []
+        size = 0
+        for count, (id, uploads) in enumerate(groups.items(), 1):
+            parts.append(
+                b'{"id":%b,"stored":%b,"uploads":[%b]}'
+                % (
+                    orjson.dumps(id),
+                    orjson.dumps(stored.get(id, ())),
+                    b",".join([upload.encoded for upload in uploads]),
+                )
+            )
+            size += len(parts[-1])
+            if size > CALL_BYTES or count == len(groups):
+                body = b'{"groups":[%b]}' % b",".join(parts)
+                on = OWNED_CALLSIGNS if anonymous else None
+                yield from self._database.call("archive", "merge", body, on)["groups"]
+                parts, size = [], 0
+
+
+def _settle(
+    group: str,
+    uploads: list[Upload],
+    results: list[Any],
+    rows: dict[str, Json],
+    revisions: dict[str, str],
+) -> list[Upload]:
+    """Give outcomes in order, up to the first upload whose save conflicted; return the rest."""
+    for index, (upload, result) in enumerate(zip(uploads, results, strict=True)):
+        id = group
+        if not isinstance(result, str):
+            if result["result"] == "refused":
+                upload.refuse(result["error"], result["reason"])
+                continue
+            id, result = result["id"], result["result"]
+        row = rows.get(id) or {"rev": revisions[id]}
+        if "error" not in row:
+            upload.outcome = Outcome(result, id, row["rev"])
+        elif row["error"] == "conflict":
+            return uploads[index:]
+        elif row["error"] in {"forbidden", "unauthorized"}:
+            upload.refuse("forbidden", row["reason"])
+        else:
+            upload.failure = Unavailable(f"CouchDB could not save a document: {row['error']}")
+    return []

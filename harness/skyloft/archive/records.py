@@ -1,0 +1,60 @@
+"""What the archive gives back."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from skyloft.couch import Json
+
+Result = Literal["created", "updated", "unchanged", "refused"]
+
+
+@dataclass(slots=True)
+class Outcome:
+    """What became of one message. A refusal has an `error` (its kind) and a `reason`."""
+
+    result: Result
+    id: str | None = None
+    rev: str | None = None
+    error: str | None = None
+    reason: str | None = None
+
+    @property
+    def ok(self) -> bool:
+        return self.result != "refused"
+
+
+@dataclass(slots=True)
+class Point:
+    """A payload's position, with everyone who heard it. `data` is there only when asked for."""
+
+    time: datetime
+    latitude: float
+    longitude: float
+    altitude: float | None
+    receivers: list[str]
+    data: Json | None = None
+
+
+@dataclass(frozen=True)
+class Payload:
+    """A payload and its last position. `sentences` counts those that hold a position."""
+
+    name: str
+    sentences: int
+    time: datetime
+    latitude: float
+    longitude: float
+    altitude: float | None
+
+
+@dataclass(frozen=True)
+class Listener:
+    """A callsign, with its latest position and information if it has sent any."""
+
+    callsign: str
+    receptions: int
+    last_seen: datetime
+    latitude: float | None
+    longitude: float | None
+    info: Json | None

@@ -1,0 +1,99 @@
+"""A message on its way to the `merge` handler.
+
+Python works out only where a message is going. Whether it is any good is for the handler to say.
+"""
+
+import hashlib
+import json
+import uuid
+from datetime import datetime
+from typing import Any, Literal
+
+from skyloft.archive.records import Outcome
+from skyloft.couch import Json
+from skyloft.policy import LIMITS
+
+#: One of our messages, the body of habitat's `add_listener`, or a habitat listener document.
+Form = Literal["message", "add_listener", "document"]
+
+INFO_PREFIX = "listener_info:"
+_INFO_TYPES = ("LISTENER_INFO", "listener_info", "listener_information")
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, datetime):
+        return value.isoformat()
+    raise TypeError(f"a {type(value).__name__} has no JSON form")
+
+
+# Not orjson, which would silently turn NaN into null.
+_encode = json.JSONEncoder(
+    ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=_as_text
+).encode
+
+
+def _hash(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()
+
+
+def sentence_id(raw: str) -> str:
+    """The id of the document for this base64 text."""
+    return _hash(raw)
+
+
+def _group(body: Any, form: Form) -> str:
+    """The id of the document that a message is for, or the prefix of a callsign's information."""
+    data = body.get("data") if isinstance(body, dict) else None
+    if isinstance(data, dict):
+        if form != "add_listener" and body.get("type") in _INFO_TYPES:
+            callsign = body.get("callsign") or data.get("callsign")
+            return f"{INFO_PREFIX}{_hash(str(callsign))[:32]}:"
+        if form == "document":
+            id = body.get("_id")
+            if isinstance(id, str) and id[:1].isalnum() and id.isprintable() and ":" not in id:
+                return id
+        elif form == "add_listener" or body.get("type") != "LISTENER_TELEM":
+            return sentence_id(str(data.get("_raw")))
+    return uuid.uuid4().hex
+
+
+class Upload:
+    """`outcome` is set once it is stored or refused; `failure`, if CouchDB could not be reached."""
+
+    __slots__ = ("anonymous", "encoded", "failure", "group", "outcome")
+
+    def __init__(self, body: Any, form: Form = "message", sender: Json | None = None) -> None:
+        """`sender` is the user context to hold the message to, if not the writing account's."""
+        self.outcome: Outcome | None = None
+        self.failure: Exception | None = None
+        self.anonymous = sender is not None and sender["name"] is None
+        self.group = ""
+        self.encoded = b""
+        try:
+            # Bytes that were not UTF-8 go out as JSON escapes, for the handler to name the field.
+            text = _encode(body).encode(errors="backslashreplace")
+        except (TypeError, ValueError, RecursionError) as error:
+            self.refuse("bad_request", f"the message is not JSON: {error}")
+            return
+        if len(text) > LIMITS.message_bytes:
+            limit = LIMITS.message_bytes
+            self.refuse("too_large", f"the message is over the limit of {limit} bytes")
+            return
+        self.group = _group(body, form)
+        self.encoded = b'{"body":%b%b%b}' % (
+            text,
+            b"" if form == "message" else b',"form":"%b"' % form.encode(),
+            b"" if sender is None else b',"sender":%b' % _encode(sender).encode(),
+        )
+
+    def refuse(self, error: str, reason: str) -> None:
+        self.outcome = Outcome("refused", error=error, reason=reason)
+
+    @property
+    def done(self) -> bool:
+        return self.outcome is not None or self.failure is not None
+
+    def result(self) -> Outcome:
+        if self.outcome is None:
+            raise self.failure or RuntimeError("the upload is still on its way")
+        return self.outcome

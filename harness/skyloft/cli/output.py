@@ -1,0 +1,72 @@
+"""Results go to standard output; progress and messages go to standard error."""
+
+import logging
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+import click
+import orjson
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def printable(text: str) -> str:
+    """Text with its control characters spelled out, so that it cannot steer a terminal."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def say(message: str) -> None:
+    click.echo(printable(message), err=True)
+
+
+def print_json(value: Any) -> None:
+    click.echo(orjson.dumps(value, option=orjson.OPT_INDENT_2 | orjson.OPT_UTC_Z))
+
+
+def cell(value: Any) -> str:
+    """A value as a table shows it."""
+    if isinstance(value, datetime):
+        return value.strftime("%Y-%m-%d %H:%M:%SZ")
+    if isinstance(value, list | tuple):
+        return ", ".join(map(cell, value))
+    if isinstance(value, Mapping):
+        return ", ".join(f"{cell(key)}: {cell(item)}" for key, item in value.items())
+    return "-" if value is None else printable(str(value))
+
+
+def print_table(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    lines = [[column.upper() for column in columns], *([cell(v) for v in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    click.echo("\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines))
+
+
+def print_records(records: Sequence[Any], as_json: bool, empty: str) -> None:
+    """Dataclass instances, as JSON or as a table. `empty` is the message for an empty table."""
+    if as_json:
+        print_json(records)
+    elif records:
+        columns = list(records[0].__dataclass_fields__)
+        print_table(columns, ([getattr(record, c) for c in columns] for record in records))
+    else:
+        say(empty)
+
+
+def progress() -> "Progress":
+    """Progress bars that show only on a terminal, and vanish when done."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    return Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())
+
+
+def start_logging() -> None:
+    """For commands that keep running."""
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    logging.getLogger("skyloft").setLevel(logging.INFO)

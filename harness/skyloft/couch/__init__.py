@@ -1,0 +1,6 @@
+"""One small CouchDB client, through which everything else reaches the server."""
+
+from skyloft.couch.client import Couch, Json
+from skyloft.couch.database import Database
+
+__all__ = ["Couch", "Database", "Json"]

@@ -1,0 +1,123 @@
+"""One CouchDB database: documents, handlers, views and changes."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+from urllib.parse import quote
+
+from skyloft.couch.client import READ_SECONDS, Couch, Json
+from skyloft.errors import CouchError, NotFound, Unavailable
+
+
+def _id_path(id: str) -> str:
+    prefix = next((p for p in ("_design/", "_local/") if id.startswith(p)), "")
+    return f"/{prefix}{quote(id.removeprefix(prefix), safe='')}"
+
+
+class Database:
+    """The database `name` on a server. Keyword arguments become CouchDB's query parameters."""
+
+    def __init__(self, couch: Couch, name: str) -> None:
+        self.couch = couch
+        self.name = name
+        self.path = f"/{quote(name, safe='')}"
+
+    def request(self, method: str, path: str = "", body: Any = None, **options: Any) -> Any:
+        """`Couch.request`, below this database."""
+        return self.couch.request(method, self.path + path, body, **options)
+
+    def create(self) -> bool:
+        """Make the database, and say whether it is new."""
+        try:
+            self.request("PUT")
+        except CouchError as error:
+            if error.status != 412:
+                raise
+            return False
+        return True
+
+    def get(self, id: str, **params: Any) -> Json | None:
+        """The document, or None if it is missing or deleted."""
+        try:
+            doc: Json = self.request("GET", _id_path(id), params=params)
+        except NotFound as error:
+            if error.reason not in {"missing", "deleted"}:
+                raise
+            return None
+        return doc
+
+    def put(self, doc: Json) -> str:
+        """Write one document and return its new revision."""
+        return str(self.request("PUT", _id_path(doc["_id"]), doc)["rev"])
+
+    def delete(self, doc: Json) -> None:
+        self.request("DELETE", _id_path(doc["_id"]), params={"rev": doc["_rev"]})
+
+    def fetch(self, ids: Iterable[str], **params: Any) -> dict[str, Json]:
+        """Those of these documents that exist, by id."""
+        if not (keys := list(ids)):
+            return {}
+        rows = self.page("_all_docs", keys=keys, include_docs=True, **params)
+        for row in rows:
+            if row.get("error", "not_found") != "not_found":
+                raise Unavailable(f"CouchDB could not read a document: {row['error']}")
+        return {row["id"]: row["doc"] for row in rows if row.get("doc")}
+
+    def save(self, docs: Sequence[Json], **options: Any) -> list[Json]:
+        """Write documents together. Each row of the result has a `rev` or an `error`."""
+        return self.request("POST", "/_bulk_docs", {"docs": docs, **options}) if docs else []
+
+    def call(self, design: str, handler: str, body: Any, id: str | None = None) -> Any:
+        """Call an update handler."""
+        target = "" if id is None else f"/{quote(id, safe='')}"
+        return self.request("POST", f"/_design/{design}/_update/{handler}{target}", body)
+
+    def page(self, view: str, **params: Any) -> list[Json]:
+        """One reply's rows from `_all_docs` or `design/view`. Waits for the index to be current."""
+        return self._rows(self._query(view, "", params))
+
+    def pages(self, view: str, queries: Sequence[Json]) -> list[list[Json]]:
+        """The rows of several queries on one view, in one request."""
+        if not queries:
+            return []
+        reply = self._query(view, "/queries", {"queries": queries})
+        return [self._rows(result) for result in self._rows(reply, "results")]
+
+    def rows(self, view: str, page_size: int = 5_000, **params: Any) -> Iterator[Json]:
+        """Every row in a range, read a page at a time."""
+        while True:
+            rows = self.page(view, **params, limit=page_size + 1)
+            yield from rows[:page_size]
+            if len(rows) <= page_size:
+                return
+            params["startkey"] = rows[-1]["key"]
+            if "id" in rows[-1] and view != "_all_docs":
+                params["startkey_docid"] = rows[-1]["id"]
+
+    def changes(self, since: str, wait: float = 0, limit: int = 1_000, **params: Any) -> Json:
+        """A page of the changes feed (`results`, `last_seq`, `pending`).
+
+        If there is no change yet, wait up to `wait` seconds for one. A connection that stays
+        silent for much longer counts as lost.
+        """
+        params = {"since": since, "limit": limit, "seq_interval": limit, **params}
+        if wait:
+            params |= {"feed": "longpoll", "timeout": int(wait * 1000)}
+        timeout = wait * 2 + 5 if wait else READ_SECONDS
+        page: Json = self.request("GET", "/_changes", params=params, timeout=timeout)
+        if "last_seq" not in page:
+            raise Unavailable("CouchDB cut the changes feed short")
+        return page
+
+    def _query(self, view: str, suffix: str, body: Json) -> Any:
+        if view == "_all_docs":
+            return self.request("POST", f"/_all_docs{suffix}", body)
+        design, name = view.split("/")
+        return self.request("POST", f"/_design/{design}/_view/{name}{suffix}", body, timeout=None)
+
+    @staticmethod
+    def _rows(reply: Json, field: str = "rows") -> list[Json]:
+        # An error that strikes after the status line is sent arrives inside a 200 reply.
+        if "error" in reply:
+            raise Unavailable(f"CouchDB cut a view short: {reply['error']}")
+        rows: list[Json] = reply[field]
+        return rows

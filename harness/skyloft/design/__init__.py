@@ -1,0 +1,1 @@
+"""Turning the JavaScript folders into design documents, and putting them on a server."""

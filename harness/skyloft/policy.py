@@ -1,0 +1,42 @@
+"""Limits and role names: the one source that Python, JavaScript and server files all read."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+@dataclass(frozen=True)
+class Limits:
+    """What the archive accepts. `docs/documents.md` gives the reason for each."""
+
+    message_bytes: int = 65_536
+    depth: int = 16
+    raw_characters: int = 16_384
+    callsign_characters: int = 100
+    receiver_bytes: int = 2_048
+    receivers: int = 2_000
+    open_receivers: int = 1_000
+    account_callsigns: int = 20
+
+
+class Role(StrEnum):
+    """What an account is for."""
+
+    VIEWER = "viewer"
+    LISTENER = "listener"
+    PARSER = "parser"
+    GATEWAY = "gateway"
+    HEALER = "healer"
+    REPLICATOR = "replicator"
+    PUSH = "push"
+
+
+LIMITS = Limits()
+
+# An account owns the callsign C when it has the role `callsign:C`.
+CALLSIGN_ROLE = "callsign:"
+
+# The roles that may read each database. Its validator decides what each of them may write.
+MEMBERS = {
+    "habitat": [role for role in Role if role is not Role.PUSH],
+    "simplepush": [Role.PUSH],
+}

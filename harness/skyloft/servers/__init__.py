@@ -1,0 +1,1 @@
+"""Installing, starting and stopping CouchDB, Redis and skyloft's own services."""

@@ -1,0 +1,60 @@
+"""Which servers and databases to use: the environment first, then what `skyloft up` started."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import platformdirs
+
+from skyloft.couch import Couch
+from skyloft.errors import SkyloftError
+from skyloft.state import State
+
+
+@dataclass(frozen=True)
+class Settings:
+    """`Settings.load()` gives what the commands use."""
+
+    home: Path
+    couchdb_urls: tuple[str, ...] = field(default=(), repr=False)
+    redis_url: str | None = field(default=None, repr=False)
+    archive_db: str = "habitat"
+    channels_db: str = "simplepush"
+
+    @classmethod
+    def load(cls, environ: Mapping[str, str] = os.environ) -> "Settings":
+        home = Path(environ.get("SKYLOFT_HOME") or platformdirs.user_data_dir("skyloft"))
+        home = home.expanduser().absolute()
+        state = State.load(home)
+        urls = tuple(re.split(r"[,\s]+(?=https?://)", environ.get("SKYLOFT_COUCHDB_URL", "")))
+        # `skyloft env` exports the first of our own nodes, which then stands for all of them.
+        ours = urls in {("",), state.couchdb_urls[:1]}
+        return cls(
+            home=home,
+            couchdb_urls=state.couchdb_urls if ours else urls,
+            redis_url=environ.get("SKYLOFT_REDIS_URL") or state.redis_url,
+            archive_db=environ.get("SKYLOFT_ARCHIVE_DB") or cls.archive_db,
+            channels_db=environ.get("SKYLOFT_CHANNELS_DB") or cls.channels_db,
+        )
+
+    @property
+    def databases(self) -> dict[str, str]:
+        """Each database's name on the server, under its name in the source folders."""
+        return {"habitat": self.archive_db, "simplepush": self.channels_db}
+
+    def couch(self) -> Couch:
+        if not self.couchdb_urls:
+            raise SkyloftError("no CouchDB to talk to: run `skyloft up` or set SKYLOFT_COUCHDB_URL")
+        return Couch(self.couchdb_urls)
+
+    def environ(self) -> dict[str, str]:
+        """The variables that give another process these settings."""
+        return {
+            "SKYLOFT_HOME": str(self.home),
+            "SKYLOFT_COUCHDB_URL": ",".join(self.couchdb_urls),
+            "SKYLOFT_REDIS_URL": self.redis_url or "",
+            "SKYLOFT_ARCHIVE_DB": self.archive_db,
+            "SKYLOFT_CHANNELS_DB": self.channels_db,
+        }

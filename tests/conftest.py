@@ -1,0 +1,40 @@
+import pytest
+from hypothesis import HealthCheck
+from hypothesis import settings as hypothesis_settings
+
+from skyloft.testing.scratch import scratch_databases
+from tests.support import archive_http
+
+hypothesis_settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=40,
+    suppress_health_check=list(HealthCheck),
+)
+hypothesis_settings.load_profile("seeded")
+
+
+@pytest.fixture
+def settings(skyloft_settings):
+    return skyloft_settings
+
+
+@pytest.fixture(scope="module")
+def shared_settings(skyloft_servers):
+    """Databases that a whole module shares, for tables of cases that cannot affect each other."""
+    with scratch_databases(skyloft_servers) as settings:
+        yield settings
+
+
+@pytest.fixture
+def archive(skyloft_archive):
+    return skyloft_archive
+
+
+@pytest.fixture
+def db(settings):
+    """The archive over plain HTTP, as an admin."""
+    with archive_http(settings) as session:
+        yield session

@@ -1,0 +1,114 @@
+"""Builders and shortcuts that many tests use."""
+
+import base64
+import binascii
+import hashlib
+import os
+import secrets
+import subprocess
+import sys
+import time
+from dataclasses import replace
+
+import requests
+
+from skyloft.accounts import Accounts
+from skyloft.policy import Role
+
+
+def sentence(body):
+    """`body` as a UKHAS sentence, with its CRC16 and a line end."""
+    return f"$${body}*{binascii.crc_hqx(body.encode(), 0xFFFF):04X}\n"
+
+
+def raw(text):
+    return base64.b64encode(text if isinstance(text, bytes) else text.encode()).decode()
+
+
+def doc_id(text):
+    return hashlib.sha256(raw(text).encode()).hexdigest()
+
+
+SENTENCE = sentence("T,1,12:00:00,51.5,-0.1,100")
+
+
+def received(text=SENTENCE, callsign="M0XYZ", **extra):
+    return {"type": "RECEIVED_TELEM", "callsign": callsign, "data": {"_raw": raw(text)}, **extra}
+
+
+def telem(text=SENTENCE, callsign="M0XYZ", **fields):
+    data = {"_raw": raw(text), "_protocol": "UKHAS", **fields}
+    return {"type": "TELEM", "data": data} | ({"callsign": callsign} if callsign else {})
+
+
+def position(callsign="M0XYZ", latitude=52.0, longitude=0.1, **fields):
+    data = {"latitude": latitude, "longitude": longitude, **fields}
+    return {"type": "LISTENER_TELEM", "callsign": callsign, "data": data}
+
+
+def info(callsign="M0XYZ", **fields):
+    return {"type": "LISTENER_INFO", "callsign": callsign, "data": fields}
+
+
+def habitat_upload(text=SENTENCE, callsign="M0XYZ", **entry):
+    """The body of an `add_listener` call."""
+    times = {"time_created": "2020-06-01T12:00:01Z", "time_uploaded": "2020-06-01T12:00:02Z"}
+    return {"data": {"_raw": raw(text)}, "receivers": {callsign: times | entry}}
+
+
+class Http(requests.Session):
+    """Plain HTTP below a base address, whose credentials it sends."""
+
+    def __init__(self, base):
+        super().__init__()
+        self.base = base
+        self.trust_env = False
+        if any(credentials := requests.utils.get_auth_from_url(base)):
+            self.auth = credentials
+
+    def request(self, method, url, **options):
+        return super().request(method, self.base + url, **{"timeout": 60, **options})
+
+    def docs(self, type=None):
+        rows = self.get("/_all_docs?include_docs=true").json()["rows"]
+        docs = [row["doc"] for row in rows if not row["id"].startswith("_")]
+        return [doc for doc in docs if type in (None, doc.get("type"))]
+
+
+def archive_http(settings):
+    return Http(f"{settings.couchdb_urls[0]}/{settings.archive_db}")
+
+
+def unique(prefix):
+    """Accounts and callsigns belong to the whole server, which tests share."""
+    return f"{prefix}{secrets.token_hex(4).upper()}"
+
+
+def account(settings, *roles, callsigns=()):
+    """A new account: its name, and the settings that log in to it."""
+    name = unique("U")
+    password = Accounts(settings).add(name, [Role(role) for role in roles], callsigns)
+    return name, replace(settings, couchdb_urls=settings.couch().urls_for(name, password))
+
+
+def command(settings, *args):
+    """The arguments of `subprocess.run` or `Popen` that run the real command line."""
+    return {
+        "args": [sys.executable, "-m", "skyloft", *map(str, args)],
+        "env": os.environ | settings.environ(),
+    }
+
+
+def run(settings, *args, input=None):
+    return subprocess.run(
+        **command(settings, *args), input=input, capture_output=True, text=True, timeout=150
+    )
+
+
+def eventually(check, seconds=20):
+    """The first true result of `check()`."""
+    deadline = time.monotonic() + seconds
+    while not (result := check()):
+        assert time.monotonic() < deadline, f"still false after {seconds} s"
+        time.sleep(0.03)
+    return result

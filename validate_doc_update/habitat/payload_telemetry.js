@@ -1,0 +1,95 @@
+// A sentence and its receivers. Only what differs from `old` is checked again.
+const fields = require("lib/archive/fields");
+const rights = require("lib/archive/rights");
+const json = require("lib/json");
+const refuse = require("lib/refuse");
+const { limits } = require("lib/settings");
+const sha256 = require("lib/sha256");
+const storable = require("lib/storable");
+
+const KEYS = ["_id", "_rev", "_revisions", "type", "data", "receivers", "revised"];
+
+function checkKept(old, next, field) {
+  const path = json.dropped(old, next);
+  if (path !== undefined) {
+    refuse.invalid(`${field}.${path}`, "cannot be removed");
+  }
+}
+
+function checkRaw(doc, old) {
+  if (old) {
+    if (doc.data._raw !== old.data._raw) {
+      refuse.invalid("data._raw", "never changes");
+    }
+    return;
+  }
+  fields.raw(doc.data._raw);
+  if (doc._id !== sha256.hex(doc.data._raw)) {
+    refuse.invalid("_id", "must be the SHA-256, in hex, of the text of data._raw");
+  }
+}
+
+function checkParsed(doc, old, writer) {
+  const before = old ? old.data : { _raw: doc.data._raw };
+  if (json.equal(before, doc.data) && json.equal(old ? old.revised : undefined, doc.revised)) {
+    return;
+  }
+  rights.checkParser(writer);
+  storable.check(doc.data, "data", 2);
+  checkKept(before, doc.data, "data");
+  fields.position(doc.data, false);
+  if (!writer.mends) {
+    storable.checkSize(doc.data, "data", limits.message_bytes);
+  }
+  if (doc.revised !== undefined) {
+    fields.object(doc.revised, "revised");
+    fields.only(doc.revised, Object.keys(doc.data), "data, so it cannot be in revised");
+    Object.keys(doc.revised).forEach((key) => fields.time(doc.revised[key], `revised.${key}`));
+  }
+}
+
+function checkReceiver(callsign, entry, before, writer) {
+  const field = `receivers.${callsign}`;
+  fields.callsign(callsign, "receivers: a callsign");
+  rights.checkCallsign(writer, callsign);
+  fields.object(entry, field);
+  storable.check(entry, field, 2);
+  fields.times(entry, `${field}.`);
+  checkKept(before, entry, field);
+  if (!writer.mends) {
+    storable.checkSize(entry, field, limits.receiver_bytes);
+  }
+}
+
+function checkReceivers(receivers, before, writer) {
+  fields.object(receivers, "receivers");
+  const callsigns = Object.keys(receivers);
+  if (!callsigns.length) {
+    refuse.invalid("receivers", "must hold at least one callsign");
+  }
+  for (const callsign of Object.keys(before)) {
+    if (json.own(receivers, callsign) === undefined) {
+      refuse.invalid(`receivers.${callsign}`, "cannot be removed");
+    }
+  }
+  for (const callsign of callsigns) {
+    const old = json.own(before, callsign);
+    if (!old) {
+      rights.checkRoom(writer, callsign, callsigns.length);
+    }
+    if (!json.equal(old, receivers[callsign])) {
+      checkReceiver(callsign, receivers[callsign], old, writer);
+    }
+  }
+}
+
+exports.check = function (doc, old, writer) {
+  fields.only(doc, KEYS, "a payload_telemetry document");
+  fields.object(doc.data, "data");
+  checkRaw(doc, old);
+  checkParsed(doc, old, writer);
+  checkReceivers(doc.receivers, old ? old.receivers : {}, writer);
+  if (old && !writer.parses && json.equal(old.receivers, doc.receivers)) {
+    refuse.forbidden(`receivers: ${writer.name} writes only to change an entry of its own`);
+  }
+};

@@ -1,0 +1,76 @@
+// What a payload_telemetry document says: from its parsed data, or else from the sentence itself.
+const base64 = require("views/lib/base64");
+const time = require("views/lib/time");
+const ukhas = require("views/lib/ukhas");
+
+const isNumber = (value) => typeof value === "number" && Math.abs(value) <= Number.MAX_SAFE_INTEGER;
+
+// Parsers write "12:00:00", or {hour, minute, second} as habitat's older ones did.
+function parsedTimeOfDay(value) {
+  if (value && typeof value === "object") {
+    return time.ofDay(Number(value.hour), Number(value.minute), Number(value.second || 0));
+  }
+  return typeof value === "string" ? ukhas.clock(value) : NaN;
+}
+
+function parsedFacts(data) {
+  const facts = {};
+  const timeOfDay = parsedTimeOfDay(data.time);
+  if (typeof data.payload === "string" && data.payload) {
+    facts.payload = data.payload;
+  }
+  if (!Number.isNaN(timeOfDay)) {
+    facts.timeOfDay = timeOfDay;
+  }
+  if (isNumber(data.latitude) && isNumber(data.longitude)) {
+    facts.latitude = data.latitude;
+    facts.longitude = data.longitude;
+  }
+  if (isNumber(data.altitude)) {
+    facts.altitude = data.altitude;
+  }
+  if (isNumber(data.sentence_id)) {
+    facts.count = data.sentence_id;
+  }
+  return facts;
+}
+
+// A GPS with no fix reports 0, 0.
+function hasFix({ latitude, longitude }) {
+  return Math.abs(latitude) <= 90 && Math.abs(longitude) <= 180 && (latitude !== 0 || longitude !== 0);
+}
+
+function read(doc) {
+  const callsigns = Object.keys(doc.receivers);
+  const parsed = Object.keys(doc.data).length > 1;
+  const facts = ukhas.decode(base64.decode(doc.data._raw));
+  if (parsed) {
+    Object.assign(facts, parsedFacts(doc.data));
+  }
+  const heard = time.estimate(callsigns.map((callsign) => doc.receivers[callsign]));
+  const isPoint = Boolean(facts.payload) && hasFix(facts) && !doc.data._fix_invalid;
+  return {
+    callsigns,
+    parsed,
+    isPoint,
+    payload: facts.payload || null,
+    count: facts.count || 0,
+    // With no fix, a GPS's clock is not to be trusted either.
+    time: isPoint && facts.timeOfDay >= 0 ? time.nearest(facts.timeOfDay, heard) : heard,
+    latitude: facts.latitude,
+    longitude: facts.longitude,
+    altitude: isNumber(facts.altitude) ? facts.altitude : null,
+  };
+}
+
+// Every map is handed the same document in turn, so it is read once for all of them.
+let lastDoc, lastReading;
+
+// Null for a document of another type.
+exports.of = function (doc) {
+  if (doc !== lastDoc) {
+    lastReading = doc.type === "payload_telemetry" ? read(doc) : null;
+    lastDoc = doc;
+  }
+  return lastReading;
+};
