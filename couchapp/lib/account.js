@@ -1,12 +1,10 @@
 // Questions about a CouchDB user context: {name, roles}.
 
-exports.isAdmin = function (user, security) {
-  const admins = (security && security.admins) || {};
-  return (
-    user.roles.includes("_admin") ||
-    (admins.names || []).includes(user.name) ||
-    (admins.roles || []).some((role) => user.roles.includes(role))
-  );
-};
+const hasAny = (user, roles) => roles.some((role) => user.roles.indexOf(role) >= 0);
 
-exports.hasAny = (user, roles) => roles.some((role) => user.roles.includes(role));
+function isAdmin(user, security) {
+  const admins = (security && security.admins) || {};
+  return user.roles.indexOf("_admin") >= 0 || (admins.names || []).indexOf(user.name) >= 0 || hasAny(user, admins.roles || []);
+}
+
+Object.assign(exports, { hasAny, isAdmin });

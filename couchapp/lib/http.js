@@ -37,8 +37,10 @@ function parse(req, maxLength) {
 
 // Calls `work` with the request's JSON body, and turns a refusal into a 4xx reply.
 exports.handle = function (req, maxLength, work) {
-  return refuse.attempt(
-    () => work(parse(req, maxLength)),
-    (refusal) => [null, exports.reply({ error: refusal.error, reason: refusal.reason }, refusal.code)]
-  );
+  try {
+    return work(parse(req, maxLength));
+  } catch (thrown) {
+    const { code, error, reason } = refuse.caught(thrown);
+    return [null, exports.reply({ error, reason }, code)];
+  }
 };

@@ -1,4 +1,7 @@
 // Comparing and merging JSON values. Keys come from users, so only own properties are read.
+//
+// CouchDB may run JavaScript with no compiler, where a call costs ten times a comparison and
+// for-of five times for-in. Code that runs for every message or receiver is written for that.
 
 const hasOwn = Object.prototype.hasOwnProperty;
 
@@ -15,12 +18,12 @@ function equal(a, b) {
   if (!a || !b || typeof a !== "object" || typeof b !== "object") {
     return false;
   }
-  const keys = Object.keys(a);
-  return (
-    Array.isArray(a) === Array.isArray(b) &&
-    keys.length === Object.keys(b).length &&
-    keys.every((key) => equal(a[key], own(b, key)))
-  );
+  for (const key in a) {
+    if (!hasOwn.call(b, key) || (a[key] !== b[key] && !equal(a[key], b[key]))) {
+      return false;
+    }
+  }
+  return Array.isArray(a) === Array.isArray(b) && Object.keys(a).length === Object.keys(b).length;
 }
 
 // JSON with sorted keys: equal values give equal text.
@@ -45,7 +48,7 @@ function merge(old, update) {
     return equal(old, update) ? old : update;
   }
   let result = isObject(old) ? old : {};
-  for (const key of Object.keys(update)) {
+  for (const key in update) {
     const before = own(result, key);
     const after = merge(before, update[key]);
     if (after !== before) {
@@ -61,7 +64,7 @@ function dropped(old, next) {
   if (!isObject(old) || !isObject(next)) {
     return undefined;
   }
-  for (const key of Object.keys(old)) {
+  for (const key in old) {
     const value = own(next, key);
     if (value === undefined || (value === null && old[key] !== null)) {
       return key;
@@ -77,8 +80,8 @@ function dropped(old, next) {
 // A copy of `object` without these keys.
 function without(object, keys) {
   const result = {};
-  for (const key of Object.keys(object)) {
-    if (!keys.includes(key)) {
+  for (const key in object) {
+    if (keys.indexOf(key) < 0) {
       result[key] = object[key];
     }
   }

@@ -32,11 +32,14 @@ exports.mendAll = function (body, mend) {
   if (!Array.isArray(body.groups) || !body.groups.every((group) => Array.isArray(group) && group.every(isLeaf))) {
     refuse.invalid("groups", "must be a list that holds, for each document, the list of its leaf revisions");
   }
-  const one = (group) => {
-    // A receiver's entry lies one level deeper in its document than in its message.
-    group.forEach((doc) => storable.check(doc, "", 0));
-    return mend(group.sort(winnerFirst));
-  };
-  const refused = ({ reason }) => Object.assign({ reason }, exports.NOTHING);
-  return [null, http.reply({ groups: body.groups.map((group) => refuse.attempt(() => one(group), refused)) })];
+  const groups = body.groups.map((group) => {
+    try {
+      // A receiver's entry lies one level deeper in its document than in its message.
+      group.forEach((doc) => storable.check(doc, "", 0, true));
+      return mend(group.sort(winnerFirst));
+    } catch (thrown) {
+      return Object.assign({ reason: refuse.caught(thrown).reason }, exports.NOTHING);
+    }
+  });
+  return [null, http.reply({ groups })];
 };

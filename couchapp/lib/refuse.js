@@ -16,21 +16,20 @@ exports.invalid = (field, problem) => exports.because(400, "bad_request", `${fie
 
 exports.forbidden = (reason) => exports.because(403, "forbidden", reason);
 
-// Runs `work`. If it is refused, the result is `otherwise(refusal)`.
-exports.attempt = function (work, otherwise) {
-  try {
-    return work();
-  } catch (thrown) {
-    if (thrown instanceof Refusal) {
-      return otherwise(thrown);
-    }
-    throw thrown;
+// For a catch block: the refusal that was thrown. Anything else is a fault, and is thrown on.
+exports.caught = function (thrown) {
+  if (thrown instanceof Refusal) {
+    return thrown;
   }
+  throw thrown;
 };
 
-// Runs a validator's rules, and passes a refusal on in the form that CouchDB expects.
-exports.validate = function (rules) {
-  exports.attempt(rules, (refusal) => {
-    throw { forbidden: refusal.reason };
-  });
-};
+// Makes a validator of `rules`, which passes a refusal on in the form that CouchDB expects.
+exports.validator = (rules) =>
+  function (doc, old, user, security) {
+    try {
+      rules(doc, old && !old._deleted ? old : null, user, security);
+    } catch (thrown) {
+      throw { forbidden: exports.caught(thrown).reason };
+    }
+  };

@@ -2,32 +2,35 @@
 const refuse = require("lib/refuse");
 const { limits } = require("lib/settings");
 
-const NOT_ASCII = /[\u0080-\uffff]/g;
-const SURROGATE = /[\ud800-\udfff]/;
-const SURROGATE_PAIRS = /[\ud800-\udbff][\udc00-\udfff]/g;
+const MAX_EXACT = Number.MAX_SAFE_INTEGER;
 
-const isBroken = (text) => SURROGATE.test(text) && SURROGATE.test(text.replace(SURROGATE_PAIRS, ""));
+// Half a surrogate pair has no UTF-8, and so cannot be encoded.
+function isText(value) {
+  try {
+    encodeURIComponent(value);
+  } catch (error) {
+    return !(error instanceof URIError);
+  }
+  return true;
+}
 
-// The first fault in `value`, as its path and its problem.
-function fault(value, depth) {
-  if (typeof value === "string") {
-    return isBroken(value) && { path: [], problem: "is not valid text; save it as UTF-8" };
-  }
-  if (typeof value === "number") {
-    const inexact = Math.abs(value) > Number.MAX_SAFE_INTEGER;
-    return inexact && { path: [], problem: "is too large to keep exactly; send it as a string" };
-  }
-  if (typeof value !== "object" || value === null) {
-    return false;
-  }
+// The first fault among the values of an object or array, as its path and its problem.
+function fault(object, depth, checkText) {
   if (depth > limits.depth) {
     return { path: [], problem: `is nested more than ${limits.depth} deep` };
   }
-  for (const key of Object.keys(value)) {
-    const found =
-      key === "__proto__" || isBroken(key)
-        ? { path: [], problem: "is not allowed as a key" }
-        : fault(value[key], depth + 1);
+  for (const key in object) {
+    const value = object[key];
+    let found;
+    if (key === "__proto__" || (checkText && !isText(key))) {
+      found = { path: [], problem: "is not allowed as a key" };
+    } else if (typeof value === "string") {
+      found = checkText && !isText(value) && { path: [], problem: "is not valid text; save it as UTF-8" };
+    } else if (typeof value === "object") {
+      found = value && fault(value, depth + 1, checkText);
+    } else if (value > MAX_EXACT || value < -MAX_EXACT) {
+      found = { path: [], problem: "is too large to keep exactly; send it as a string" };
+    }
     if (found) {
       found.path.unshift(key.slice(0, 40));
       return found;
@@ -36,9 +39,12 @@ function fault(value, depth) {
   return false;
 }
 
-// `depth` is the level at which `value` sits in a message, whose own level is 1.
-exports.check = function (value, field, depth) {
-  const found = fault(value, depth);
+// Whether text parsed from this JSON needs checking. Only an escape can give half a pair.
+exports.hasEscapes = (source) => source.includes("\\u");
+
+// `depth` is the level at which `object` sits in a message, whose own level is 1.
+exports.check = function (object, field, depth, checkText) {
+  const found = fault(object, depth, checkText);
   if (found) {
     refuse.invalid((field ? [field] : []).concat(found.path).join("."), found.problem);
   }
@@ -47,10 +53,7 @@ exports.check = function (value, field, depth) {
 exports.checkSize = function (value, field, maxBytes) {
   const text = JSON.stringify(value);
   // A character takes at most three bytes, so short text needs no counting.
-  if (text.length * 3 > maxBytes) {
-    const utf8 = (c) => (c < "\u0800" || SURROGATE.test(c) ? ".." : "...");
-    if (text.replace(NOT_ASCII, utf8).length > maxBytes) {
-      refuse.because(413, "too_large", `${field} is over the limit of ${maxBytes} bytes`);
-    }
+  if (text.length * 3 > maxBytes && unescape(encodeURIComponent(text)).length > maxBytes) {
+    refuse.because(413, "too_large", `${field} is over the limit of ${maxBytes} bytes`);
   }
 };

@@ -7,14 +7,21 @@ from skyloft.errors import SkyloftError
 
 if TYPE_CHECKING:
     from skyloft.archive.archive import Archive
-    from skyloft.archive.records import Listener, Outcome, Payload, Point
+    from skyloft.archive.records import Flight, Listener, Outcome, Payload, Point
+    from skyloft.channels.records import Channel
+    from skyloft.channels.store import ChannelStore
+    from skyloft.sync.lookups import Lookups
     from skyloft.settings import Settings
 
-__all__ = ["Archive", "Listener", "Outcome", "Payload", "Point", "Settings", "SkyloftError"]
+__all__ = ["Archive", "Channel", "ChannelStore", "Flight", "Lookups", "Listener", "Outcome", "Payload", "Point", "Settings", "SkyloftError"]
 
 # Imported on first use, which keeps the command line and the pytest plugin quick to start.
 _HOMES = {
     "Archive": "archive.archive",
+    "Channel": "channels.records",
+    "ChannelStore": "channels.store",
+    "Flight": "archive.records",
+    "Lookups": "sync.lookups",
     "Listener": "archive.records",
     "Outcome": "archive.records",
     "Payload": "archive.records",

@@ -40,11 +40,11 @@ class Accounts:
         callsigns: Sequence[str] = (),
         password: str | None = None,
     ) -> str:
-        """Make an account and return its password. A listener owns its name unless told others."""
+        """Make an account and return its password. A listener owns its name as a callsign too."""
         if not name.strip() or name.startswith("_") or ":" in name or not name.isprintable():
             raise SkyloftError("an account's name is printable text with no ':' or leading '_'")
-        if Role.LISTENER in roles and not callsigns:
-            callsigns = [name]
+        if Role.LISTENER in roles:
+            callsigns = list(dict.fromkeys([name, *callsigns]))
         self._check_free(name, callsigns)
         password = password or new_secret()
         try:

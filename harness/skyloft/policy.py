@@ -36,7 +36,7 @@ LIMITS = Limits()
 CALLSIGN_ROLE = "callsign:"
 
 # The roles that may read each database. Its validator decides what each of them may write.
-MEMBERS = {
+MEMBERS: dict[str, list[Role]] = {
     "habitat": [role for role in Role if role is not Role.PUSH],
     "simplepush": [Role.PUSH],
 }

@@ -20,6 +20,7 @@ class Settings:
     home: Path
     couchdb_urls: tuple[str, ...] = field(default=(), repr=False)
     redis_url: str | None = field(default=None, repr=False)
+    gateway_url: str | None = None
     archive_db: str = "habitat"
     channels_db: str = "simplepush"
 
@@ -35,6 +36,7 @@ class Settings:
             home=home,
             couchdb_urls=state.couchdb_urls if ours else urls,
             redis_url=environ.get("SKYLOFT_REDIS_URL") or state.redis_url,
+            gateway_url=environ.get("SKYLOFT_GATEWAY_URL", "").rstrip("/") or state.gateway_url,
             archive_db=environ.get("SKYLOFT_ARCHIVE_DB") or cls.archive_db,
             channels_db=environ.get("SKYLOFT_CHANNELS_DB") or cls.channels_db,
         )
@@ -55,6 +57,7 @@ class Settings:
             "SKYLOFT_HOME": str(self.home),
             "SKYLOFT_COUCHDB_URL": ",".join(self.couchdb_urls),
             "SKYLOFT_REDIS_URL": self.redis_url or "",
+            "SKYLOFT_GATEWAY_URL": self.gateway_url or "",
             "SKYLOFT_ARCHIVE_DB": self.archive_db,
             "SKYLOFT_CHANNELS_DB": self.channels_db,
         }

@@ -14,7 +14,8 @@ const RULES = {
   listener_information: listener.check,
 };
 
-function check(doc, old, writer) {
+function check(doc, old, user, security) {
+  const writer = rights.of(user, security);
   if (doc._deleted) {
     if (!writer.mends) {
       refuse.forbidden("_deleted: only an admin deletes");
@@ -31,5 +32,4 @@ function check(doc, old, writer) {
   rules(doc, old, writer);
 }
 
-exports.validate = (doc, old, user, security) =>
-  refuse.validate(() => check(doc, old && !old._deleted ? old : null, rights.of(user, security)));
+exports.validate = refuse.validator(check);

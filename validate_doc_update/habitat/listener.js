@@ -8,7 +8,7 @@ const { limits } = require("lib/settings");
 const storable = require("lib/storable");
 
 const REVISION = ["_rev", "_revisions"];
-const KEYS = ["_id", "type", "data", "metadata"].concat(REVISION, fields.TIMES);
+const checkKeys = fields.only("a listener document", ["_id", "type", "data", "metadata"].concat(REVISION, fields.TIMES));
 
 // Clients choose their own ids, but none may take one that a later upload will need.
 function checkId(doc) {
@@ -25,7 +25,7 @@ function checkId(doc) {
 }
 
 exports.check = function (doc, old, writer) {
-  fields.only(doc, KEYS, `a ${doc.type} document`);
+  checkKeys(doc);
   storable.check(doc, "", 1);
   if (old && !json.equal(json.without(old, REVISION), json.without(doc, REVISION))) {
     refuse.forbidden(`a ${doc.type} document never changes; add a new one`);

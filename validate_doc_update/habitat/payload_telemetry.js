@@ -8,6 +8,7 @@ const sha256 = require("lib/sha256");
 const storable = require("lib/storable");
 
 const KEYS = ["_id", "_rev", "_revisions", "type", "data", "receivers", "revised"];
+const checkKeys = fields.only("a payload_telemetry document", KEYS);
 
 function checkKept(old, next, field) {
   const path = json.dropped(old, next);
@@ -43,7 +44,7 @@ function checkParsed(doc, old, writer) {
   }
   if (doc.revised !== undefined) {
     fields.object(doc.revised, "revised");
-    fields.only(doc.revised, Object.keys(doc.data), "data, so it cannot be in revised");
+    fields.only("data", Object.keys(doc.data))(doc.revised);
     Object.keys(doc.revised).forEach((key) => fields.time(doc.revised[key], `revised.${key}`));
   }
 }
@@ -55,7 +56,9 @@ function checkReceiver(callsign, entry, before, writer) {
   fields.object(entry, field);
   storable.check(entry, field, 2);
   fields.times(entry, `${field}.`);
-  checkKept(before, entry, field);
+  if (before) {
+    checkKept(before, entry, field);
+  }
   if (!writer.mends) {
     storable.checkSize(entry, field, limits.receiver_bytes);
   }
@@ -63,28 +66,28 @@ function checkReceiver(callsign, entry, before, writer) {
 
 function checkReceivers(receivers, before, writer) {
   fields.object(receivers, "receivers");
-  const callsigns = Object.keys(receivers);
-  if (!callsigns.length) {
+  const count = Object.keys(receivers).length;
+  if (!count) {
     refuse.invalid("receivers", "must hold at least one callsign");
   }
-  for (const callsign of Object.keys(before)) {
+  for (const callsign in before) {
     if (json.own(receivers, callsign) === undefined) {
       refuse.invalid(`receivers.${callsign}`, "cannot be removed");
     }
   }
-  for (const callsign of callsigns) {
+  for (const callsign in receivers) {
     const old = json.own(before, callsign);
     if (!old) {
-      rights.checkRoom(writer, callsign, callsigns.length);
+      rights.checkRoom(writer, callsign, count);
     }
-    if (!json.equal(old, receivers[callsign])) {
+    if (!old || !json.equal(old, receivers[callsign])) {
       checkReceiver(callsign, receivers[callsign], old, writer);
     }
   }
 }
 
 exports.check = function (doc, old, writer) {
-  fields.only(doc, KEYS, "a payload_telemetry document");
+  checkKeys(doc);
   fields.object(doc.data, "data");
   checkRaw(doc, old);
   checkParsed(doc, old, writer);

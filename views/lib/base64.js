@@ -1,4 +1,4 @@
-// Base64 to a string with one character a byte, since CouchDB's JavaScript has no atob.
+// Base64 to an array of bytes, since CouchDB's JavaScript has no atob.
 
 const ALPHABET = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 const VALUES = new Array(128).fill(0);
@@ -6,15 +6,20 @@ ALPHABET.split("").forEach((letter, value) => (VALUES[letter.charCodeAt(0)] = va
 
 // `text` is padded base64, as the validator demands.
 exports.decode = function (text) {
+  const values = VALUES;
   const bytes = [];
+  let count = 0;
+  let bits;
   for (let i = 0; i < text.length; i += 4) {
-    const bits =
-      (VALUES[text.charCodeAt(i)] << 18) |
-      (VALUES[text.charCodeAt(i + 1)] << 12) |
-      (VALUES[text.charCodeAt(i + 2)] << 6) |
-      VALUES[text.charCodeAt(i + 3)];
-    bytes.push(bits >> 16, (bits >> 8) & 255, bits & 255);
+    bits =
+      (values[text.charCodeAt(i)] << 18) |
+      (values[text.charCodeAt(i + 1)] << 12) |
+      (values[text.charCodeAt(i + 2)] << 6) |
+      values[text.charCodeAt(i + 3)];
+    bytes[count++] = bits >> 16;
+    bytes[count++] = (bits >> 8) & 255;
+    bytes[count++] = bits & 255;
   }
   bytes.length -= text.endsWith("==") ? 2 : text.endsWith("=") ? 1 : 0;
-  return String.fromCharCode.apply(null, bytes);
+  return bytes;
 };

@@ -47,7 +47,7 @@ function read(doc) {
   if (parsed) {
     Object.assign(facts, parsedFacts(doc.data));
   }
-  const heard = time.estimate(callsigns.map((callsign) => doc.receivers[callsign]));
+  const heard = time.estimate(Object.values(doc.receivers));
   const isPoint = Boolean(facts.payload) && hasFix(facts) && !doc.data._fix_invalid;
   return {
     callsigns,

@@ -43,7 +43,7 @@ function parse(value) {
     if (known.size >= 64) {
       known = new Map();
     }
-    if (!Number.isNaN(result)) {
+    if (!isNaN(result)) {
       known.set(value, result);
     }
   }
@@ -52,6 +52,9 @@ function parse(value) {
 
 // When the two middle values are far apart, one clock is wrong, and their mean would be too.
 function median(times, reference) {
+  if (times.length === 1) {
+    return times[0];
+  }
   times.sort((a, b) => a - b);
   const low = times[(times.length - 1) >> 1];
   const high = times[times.length >> 1];
@@ -67,7 +70,8 @@ function median(times, reference) {
 function estimate(entries) {
   const possible = [];
   let firstStored = Infinity;
-  for (const entry of entries) {
+  for (let i = 0; i < entries.length; i++) {
+    const entry = entries[i];
     const stored = parse(entry.time_server) || LATEST;
     const created = parse(entry.time_created);
     firstStored = Math.min(firstStored, stored);

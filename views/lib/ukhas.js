@@ -2,11 +2,16 @@
 // Whatever is in doubt is left out: a wrong position is worse than none.
 const time = require("views/lib/time");
 
-const SENTENCE = /\$\$([^$*]+)\*([0-9A-Fa-f]{4}|[0-9A-Fa-f]{2})\s*$/;
-const NAME = /^[!-~][ -~]*$/;
-const COUNT = /^\s*\d{1,15}$/;
-const CLOCK = /^\s*(?:(\d\d?):(\d\d?)(?::(\d\d?(?:\.\d+)?))?|(\d\d)(\d\d)(\d\d(?:\.\d+)?))$/;
-const NUMBER = /^\s*([-+]?)(\d+)(\.\d*)?\s*$/;
+const CHECKSUM = /^[0-9A-Fa-f]{2}(?:[0-9A-Fa-f]{2})?$/;
+const TIME = "\\d\\d?:\\d\\d?(?::\\d\\d?(?:\\.\\d+)?)?|\\d{6}(?:\\.\\d+)?";
+const NUMBER = "[-+]?\\d+(?:\\.\\d*)?";
+const CLOCK = new RegExp(`^(?:${TIME})$`);
+// The payload's name, and then perhaps: count, time, latitude, its whole part, longitude, altitude.
+const FIELDS = new RegExp(
+  "^([!-+\\--~][ -+\\--~]*),(?:" +
+    `(?: *(\\d{1,15}),)? *(${TIME}), *([-+]?(\\d+)(?:\\.\\d*)?), *(${NUMBER}), *(${NUMBER}) *(?:,|$)` +
+    ")?"
+);
 
 const CRC_TABLE = Array.from({ length: 256 }, (_, byte) => {
   let crc = byte << 8;
@@ -16,54 +21,71 @@ const CRC_TABLE = Array.from({ length: 256 }, (_, byte) => {
   return crc;
 });
 
-// CRC16-CCITT for four hex digits, XOR for two.
-function checksumHolds(text, hex) {
-  let sum = hex.length === 4 ? 0xffff : 0;
-  for (let i = 0; i < text.length; i++) {
-    const byte = text.charCodeAt(i);
-    sum = hex.length === 4 ? ((sum << 8) & 0xffff) ^ CRC_TABLE[(sum >> 8) ^ byte] : sum ^ byte;
+function crc16(bytes, start, end) {
+  const table = CRC_TABLE;
+  let crc = 0xffff;
+  for (let i = start; i < end; i++) {
+    crc = ((crc << 8) & 0xffff) ^ table[(crc >> 8) ^ bytes[i]];
   }
-  return sum === parseInt(hex, 16);
+  return crc;
+}
+
+function xor(bytes, start, end) {
+  let sum = 0;
+  for (let i = start; i < end; i++) {
+    sum ^= bytes[i];
+  }
+  return sum;
+}
+
+// The text between the last $$ and the *, if its checksum holds: CRC16-CCITT for four hex digits,
+// XOR for two.
+function checkedText(bytes) {
+  const text = String.fromCharCode.apply(null, bytes);
+  const end = text.lastIndexOf("*");
+  const start = text.lastIndexOf("$$", end) + 2;
+  const hex = text.slice(end + 1).trim();
+  if (start < 2 || end < start || !CHECKSUM.test(hex)) {
+    return "";
+  }
+  return (hex.length === 4 ? crc16 : xor)(bytes, start, end) === parseInt(hex, 16) ? text.slice(start, end) : "";
+}
+
+function timeOfDay(text) {
+  const parts = text.includes(":") ? text.split(":") : [text.slice(0, 2), text.slice(2, 4), text.slice(4)];
+  return time.ofDay(+parts[0], +parts[1], +(parts[2] || 0));
 }
 
 // Milliseconds since midnight from HH:MM:SS, HH:MM or HHMMSS, or NaN.
-function clock(text) {
-  const parts = CLOCK.exec(text);
-  return parts ? time.ofDay(+(parts[1] || parts[4]), +(parts[2] || parts[5]), +(parts[3] || parts[6] || 0)) : NaN;
+const clock = (text) => (CLOCK.test(text) ? timeOfDay(text) : NaN);
+
+function fromMinutes(text) {
+  const value = Math.abs(text);
+  const minutes = value % 100;
+  return minutes < 60 ? Math.sign(text) * Number(((value - minutes) / 100 + minutes / 60).toFixed(8)) : NaN;
 }
 
-function fromMinutes([, sign, whole, fraction]) {
-  const minutes = Number(whole.slice(-2) + (fraction || ""));
-  const degrees = Number(whole.slice(0, -2)) + minutes / 60;
-  return minutes < 60 ? (sign === "-" ? -1 : 1) * Number(degrees.toFixed(8)) : NaN;
-}
-
-function position(fields) {
-  const [latitude, longitude, altitude] = [0, 1, 2].map((i) => NUMBER.exec(fields[i]));
-  if (!latitude || !longitude || !altitude || !(latitude[3] || longitude[3])) {
+// What a sentence's bytes say: {payload, count, timeOfDay, latitude, longitude, altitude}, or fewer.
+function decode(bytes) {
+  const parts = FIELDS.exec(checkedText(bytes));
+  if (!parts) {
     return {};
   }
-  const degrees = latitude[2].length === 4 ? fromMinutes : (parts) => Number(parts[0]);
-  return { latitude: degrees(latitude), longitude: degrees(longitude), altitude: Number(altitude[0]) };
-}
-
-// What the sentence says: {payload, count, timeOfDay, latitude, longitude, altitude}, or fewer.
-function decode(text) {
-  const match = SENTENCE.exec(text);
-  if (!match || !checksumHolds(match[1], match[2])) {
-    return {};
+  const latitude = parts[4];
+  const longitude = parts[6];
+  // Two whole numbers are more likely sensor readings than a position.
+  if (!latitude || !(latitude + longitude).includes(".")) {
+    return { payload: parts[1] };
   }
-  const fields = match[1].split(",");
-  if (fields.length < 2 || !NAME.test(fields[0])) {
-    return {};
-  }
-  const counted = COUNT.test(fields[1]) && CLOCK.test(fields[2]);
-  const at = counted ? 2 : 1;
-  if (!CLOCK.test(fields[at])) {
-    return { payload: fields[0] };
-  }
-  const heading = { payload: fields[0], count: counted ? Number(fields[1]) : 0, timeOfDay: clock(fields[at]) };
-  return Object.assign(heading, position(fields.slice(at + 1, at + 4)));
+  const degrees = parts[5].length === 4 ? fromMinutes : Number;
+  return {
+    payload: parts[1],
+    count: Number(parts[2] || 0),
+    timeOfDay: timeOfDay(parts[3]),
+    latitude: degrees(latitude),
+    longitude: degrees(longitude),
+    altitude: Number(parts[7]),
+  };
 }
 
 Object.assign(exports, { decode, clock });

@@ -1,5 +1,6 @@
 // The `merge` handler: a pure function from stored documents and messages to the documents to
 // save. It writes nothing, and the validator checks whatever its caller then saves.
+const fields = require("lib/archive/fields");
 const info = require("lib/archive/info");
 const listener = require("lib/archive/listener");
 const message = require("lib/archive/message");
@@ -8,6 +9,7 @@ const { Sentence } = require("lib/archive/sentence");
 const http = require("lib/http");
 const json = require("lib/json");
 const refuse = require("lib/refuse");
+const storable = require("lib/storable");
 
 const READERS = { message: message.parse, add_listener: message.fromUpload, document: message.fromDocument };
 
@@ -20,7 +22,7 @@ function Group(id, stored) {
 }
 
 Group.prototype.add = function (parsed, sender, now) {
-  if (!parsed.type.startsWith("LISTENER")) {
+  if (!parsed.isListener) {
     this.sentence = this.sentence || new Sentence(this.id, this.stored[0] || null);
     return this.sentence.add(parsed, sender, now);
   }
@@ -60,7 +62,7 @@ const isStored = (doc) =>
   (doc.type !== "payload_telemetry" || json.isObject(doc.receivers));
 
 const isGroup = (group) =>
-  json.isObject(group) && isText(group.id) && isListOf(group.stored, isStored) && isListOf(group.uploads, json.isObject);
+  json.isObject(group) && isText(group.id) && isListOf(group.stored, isStored) && Array.isArray(group.uploads);
 
 // `owned` is the list of accounts' callsigns, as the document that the handler was called on.
 exports.merge = (owned, req) =>
@@ -69,13 +71,11 @@ exports.merge = (owned, req) =>
       refuse.invalid("groups", 'must be a list of {"id": ..., "stored": [...], "uploads": [...]}');
     }
     const now = new Date().toISOString();
+    const checkText = storable.hasEscapes(req.body);
     const caller = rights.of(req.userCtx, req.secObj);
     const anonymous = rights.anonymous((owned && owned.callsigns) || []);
 
     function rightsOf(sender) {
-      if (sender === undefined) {
-        return caller;
-      }
       if (!json.isObject(sender) || !isListOf(sender.roles, isText)) {
         refuse.invalid("sender", 'must be {"name": ..., "roles": [...]}');
       }
@@ -83,17 +83,25 @@ exports.merge = (owned, req) =>
     }
 
     function add(group, upload) {
-      const read = isText(upload.form) ? json.own(READERS, upload.form) : READERS.message;
+      fields.object(upload, "an upload");
+      const read = typeof upload.form === "string" ? json.own(READERS, upload.form) : READERS.message;
       if (!read) {
         refuse.invalid("form", `must be one of ${Object.keys(READERS).join(", ")}`);
       }
-      return group.add(read(upload.body), rightsOf(upload.sender), now);
+      return group.add(read(upload.body, checkText), upload.sender === undefined ? caller : rightsOf(upload.sender), now);
     }
 
-    const refused = ({ error, reason }) => ({ result: "refused", error, reason });
     const groups = body.groups.map(({ id, stored, uploads }) => {
       const group = new Group(id, stored);
-      const results = uploads.map((upload) => refuse.attempt(() => add(group, upload), refused));
+      const results = [];
+      for (let i = 0; i < uploads.length; i++) {
+        try {
+          results[i] = add(group, uploads[i]);
+        } catch (thrown) {
+          const { error, reason } = refuse.caught(thrown);
+          results[i] = { result: "refused", error, reason };
+        }
+      }
       return { results, docs: group.docs() };
     });
     return [null, http.reply({ groups })];

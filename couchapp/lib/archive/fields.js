@@ -7,17 +7,22 @@ const time = require("views/lib/time");
 const BASE64 = /^[A-Za-z0-9+/]+={0,2}$/;
 
 exports.object = function (value, field) {
-  if (!json.isObject(value)) {
+  if (typeof value !== "object" || value === null || Array.isArray(value)) {
     refuse.invalid(field, "must be an object");
   }
 };
 
-exports.only = function (object, keys, kind) {
-  for (const key of Object.keys(object)) {
-    if (!keys.includes(key)) {
-      refuse.invalid(key.slice(0, 40), `is not a field of ${kind}`);
+// Makes a check that an object has no keys but these.
+exports.only = function (kind, keys) {
+  const allowed = Object.create(null);
+  keys.forEach((key) => (allowed[key] = true));
+  return function (object) {
+    for (const key in object) {
+      if (!allowed[key]) {
+        refuse.invalid(key.slice(0, 40), `is not a field of ${kind}, which has ${keys.join(", ")}`);
+      }
     }
-  }
+  };
 };
 
 exports.callsign = function (value, field) {
@@ -32,19 +37,26 @@ exports.callsign = function (value, field) {
   }
 };
 
+// A sentence's many receivers send the same text one after another.
+let lastGoodRaw = "AA==";
+
 exports.raw = function (value) {
+  if (value === lastGoodRaw) {
+    return;
+  }
   if (typeof value === "string" && value.length > limits.raw_characters) {
     refuse.invalid("data._raw", `is over the limit of ${limits.raw_characters} characters`);
   }
   if (typeof value !== "string" || value.length % 4 || !BASE64.test(value)) {
     refuse.invalid("data._raw", 'must be the sentence in padded base64, such as "JCRUZXN0Cg=="');
   }
+  lastGoodRaw = value;
 };
 
 // Returns the time in milliseconds.
 exports.time = function (value, field) {
   const milliseconds = time.parse(value);
-  if (Number.isNaN(milliseconds)) {
+  if (isNaN(milliseconds)) {
     refuse.invalid(field, 'must be Unix seconds or RFC 3339, such as "2027-01-02T12:00:00Z"');
   }
   return milliseconds;
@@ -53,11 +65,13 @@ exports.time = function (value, field) {
 // The three times of a receiver's entry or a listener document. Only the first is required.
 exports.TIMES = ["time_created", "time_uploaded", "time_server"];
 
-exports.times = function (object, prefix) {
-  for (const name of exports.TIMES) {
-    if (name === "time_created" || object[name] !== undefined) {
-      exports.time(object[name], prefix + name);
-    }
+exports.times = function ({ time_created, time_uploaded, time_server }, prefix) {
+  exports.time(time_created, `${prefix}time_created`);
+  if (time_uploaded !== undefined && time_uploaded !== time_created) {
+    exports.time(time_uploaded, `${prefix}time_uploaded`);
+  }
+  if (time_server !== undefined && time_server !== time_uploaded) {
+    exports.time(time_server, `${prefix}time_server`);
   }
 };
 

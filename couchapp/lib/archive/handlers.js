@@ -28,19 +28,19 @@ function addToSentence(stored, req, parsed, respond) {
 }
 
 exports.telemetry = (type, stored, req) =>
-  handle(req, (body) => addToSentence(stored, req, message.parse(body, type), answer));
+  handle(req, (body) => addToSentence(stored, req, message.parse(body, true, type), answer));
 
 // habitat's uploaders want 201 "OK", for a duplicate too. One of them resends for ever on any
 // error but 403.
 exports.addListener = function (stored, req) {
   const respond = (doc) => [doc, { code: 201, headers: { "Content-Type": "text/plain" }, body: "OK" }];
-  const [doc, response] = handle(req, (body) => addToSentence(stored, req, message.fromUpload(body), respond));
+  const [doc, response] = handle(req, (body) => addToSentence(stored, req, message.fromUpload(body, true), respond));
   return [doc, response.code >= 400 ? Object.assign(response, { code: 403 }) : response];
 };
 
 exports.listenerTelem = (req) =>
   handle(req, (body) => {
-    const doc = listener.document(message.parse(body, "LISTENER_TELEM"), sender(req), now());
+    const doc = listener.document(message.parse(body, true, "LISTENER_TELEM"), sender(req), now());
     return answer(Object.assign(doc, { _id: req.uuid }), req.uuid, "created");
   });
 
@@ -49,7 +49,7 @@ exports.listenerTelem = (req) =>
 // `last` is the highest number found, `seen` its fingerprint, and `free` the lowest one missing.
 exports.listenerInfo = (stored, req) =>
   handle(req, (body) => {
-    const doc = listener.document(message.parse(body, "LISTENER_INFO"), sender(req), now());
+    const doc = listener.document(message.parse(body, true, "LISTENER_INFO"), sender(req), now());
     const prefix = info.prefix(doc.data.callsign);
     const count = (text) => (/^\d{1,9}$/.test(text) ? Number(text) : 0);
     const here = req.id && req.id.startsWith(prefix) ? count(req.id.slice(prefix.length)) : 0;

@@ -6,7 +6,7 @@ const { limits } = require("lib/settings");
 const storable = require("lib/storable");
 
 const TYPES = ["RECEIVED_TELEM", "TELEM", "LISTENER_TELEM", "LISTENER_INFO"];
-const KEYS = ["type", "callsign", "time_created", "time_uploaded", "data", "metadata"];
+const checkKeys = fields.only("a message", ["type", "callsign", "time_created", "time_uploaded", "data", "metadata"]);
 const DOCUMENT_TYPES = {
   listener_telemetry: "LISTENER_TELEM",
   listener_info: "LISTENER_INFO",
@@ -15,19 +15,19 @@ const DOCUMENT_TYPES = {
 
 // RFC 3339 is kept as it was written; Unix seconds become RFC 3339. Undefined stands for now.
 function readTime(value, field) {
-  if (json.isAbsent(value) || value === "") {
+  if (value === undefined || value === null || value === "") {
     return undefined;
   }
   const milliseconds = fields.time(value, field);
-  return Number.isNaN(Number(value)) ? value : new Date(Math.round(milliseconds)).toISOString();
+  return isNaN(value) ? value : new Date(Math.round(milliseconds)).toISOString();
 }
 
 function read(body, type) {
-  if (!TYPES.includes(type)) {
+  const isListener = type === "LISTENER_TELEM" || type === "LISTENER_INFO";
+  if (!isListener && type !== "RECEIVED_TELEM" && type !== "TELEM") {
     refuse.invalid("type", `must be one of ${TYPES.join(", ")}`);
   }
   fields.object(body.data, "data");
-  const isListener = type.startsWith("LISTENER");
   const callsign = isListener && json.isAbsent(body.callsign) ? body.data.callsign : body.callsign;
   if (type !== "TELEM" || !json.isAbsent(callsign)) {
     fields.callsign(callsign, "callsign");
@@ -35,11 +35,12 @@ function read(body, type) {
   if (!isListener) {
     fields.raw(body.data._raw);
   }
-  if (!json.isAbsent(body.metadata)) {
+  if (body.metadata !== undefined && body.metadata !== null) {
     fields.object(body.metadata, "metadata");
   }
   return {
     type,
+    isListener,
     callsign,
     time_created: readTime(body.time_created, "time_created"),
     time_uploaded: readTime(body.time_uploaded, "time_uploaded"),
@@ -48,25 +49,26 @@ function read(body, type) {
   };
 }
 
-function checkWhole(body) {
+// `checkText` is needed when the body's JSON has escapes.
+function checkWhole(body, checkText) {
   fields.object(body, "a message");
-  storable.check(body, "", 1);
+  storable.check(body, "", 1, checkText);
 }
 
 // One of our own messages. A handler names the `type` that it takes; the body may then omit it.
-exports.parse = function (body, type) {
-  checkWhole(body);
+exports.parse = function (body, checkText, type) {
+  checkWhole(body, checkText);
   if (type && !json.isAbsent(body.type) && body.type !== type) {
     refuse.invalid("type", `must be ${type} for this handler`);
   }
   const message = read(body, type || body.type);
-  fields.only(body, KEYS, `a message, which has ${KEYS.join(", ")}`);
+  checkKeys(body);
   return message;
 };
 
 // The body of habitat's add_listener.
-exports.fromUpload = function (body) {
-  checkWhole(body);
+exports.fromUpload = function (body, checkText) {
+  checkWhole(body, checkText);
   fields.object(body.receivers, "receivers");
   const callsigns = Object.keys(body.receivers);
   if (callsigns.length !== 1) {
@@ -80,8 +82,8 @@ exports.fromUpload = function (body) {
 };
 
 // A listener document, as habitat's uploaders post it.
-exports.fromDocument = function (body) {
-  checkWhole(body);
+exports.fromDocument = function (body, checkText) {
+  checkWhole(body, checkText);
   const type = typeof body.type === "string" && json.own(DOCUMENT_TYPES, body.type);
   if (!type) {
     refuse.invalid("type", "must be listener_telemetry or listener_information");

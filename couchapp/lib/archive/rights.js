@@ -19,7 +19,7 @@ function ownedBy(user) {
 exports.of = function (user, security) {
   const admin = account.isAdmin(user, security);
   const relays = admin || account.hasAny(user, RELAYS);
-  const owned = user.roles.includes(roles.listener) ? ownedBy(user) : [];
+  const owned = !relays && user.roles.includes(roles.listener) ? ownedBy(user) : [];
   return {
     name: `the account ${user.name}`,
     mends: admin || account.hasAny(user, MENDERS),

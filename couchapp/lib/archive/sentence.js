@@ -8,6 +8,9 @@ const storable = require("lib/storable");
 const time = require("views/lib/time");
 
 function nextEntry(old, message, now) {
+  if (!old && !message.metadata) {
+    return { time_created: message.time_created || now, time_uploaded: message.time_uploaded || now, time_server: now };
+  }
   const merged = json.merge(old, message.metadata ? json.without(message.metadata, fields.TIMES) : {});
   const created = message.time_created;
   const retimed = !old || (created !== undefined && time.parse(created) !== time.parse(old.time_created));
@@ -20,10 +23,7 @@ function nextEntry(old, message, now) {
   }
   entry.time_uploaded = message.time_uploaded || now;
   entry.time_server = now;
-  // Without metadata an entry is three short times.
-  if (old || message.metadata) {
-    storable.checkSize(entry, "metadata", limits.receiver_bytes);
-  }
+  storable.checkSize(entry, "metadata", limits.receiver_bytes);
   return entry;
 }
 
@@ -40,7 +40,7 @@ function nextData(old, message, sender) {
 
 // Notes when each field was overwritten, so that healing can tell the new value from the old.
 function noteRevised(doc, data, now) {
-  for (const key of Object.keys(doc.data)) {
+  for (const key in doc.data) {
     if (data[key] !== doc.data[key]) {
       doc.revised = Object.assign({}, doc.revised, { [key]: now });
     }
@@ -60,7 +60,8 @@ function Sentence(id, stored) {
 
 // Returns "created", "updated" or "unchanged". A refused message leaves the document as it was.
 Sentence.prototype.add = function (message, sender, now) {
-  const { callsign, data: { _raw } } = message;
+  const callsign = message.callsign;
+  const _raw = message.data._raw;
   const doc = this.doc || { _id: this.id, type: "payload_telemetry", data: { _raw }, receivers: {} };
   if (doc.data._raw !== _raw) {
     refuse.invalid("the id", "must be the SHA-256, in hex, of the text of data._raw");

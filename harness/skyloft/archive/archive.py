@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import Self
 
-from skyloft.archive import queries
-from skyloft.archive.records import Listener, Outcome, Payload, Point
+from skyloft.archive import flights, queries
+from skyloft.archive.records import Flight, Listener, Outcome, Payload, Point
 from skyloft.archive.upload import Upload
 from skyloft.archive.writer import Writer
 from skyloft.couch import Database, Json
@@ -81,6 +81,15 @@ class Archive:
         """A payload's points in time order. With `data`, each has its document's `data` too."""
         query = queries.track_range(payload, start, end)
         return queries.points(self.database.rows("archive/track", include_docs=data, **query))
+
+    def count(self, payload: str, start: datetime | None = None, end: datetime | None = None) -> int:
+        """How many of a payload's sentences hold a position."""
+        query = queries.track_range(payload, start, end) | {"reduce": True}
+        return sum(row["value"] for row in self.database.page("archive/track", **query))
+
+    def flights(self, payload: str) -> list[Flight]:
+        """A payload's flights, the earliest first."""
+        return list(flights.flights(self.database, payload))
 
     def payloads(self) -> Iterator[Payload]:
         """Every payload that has a point, by name."""

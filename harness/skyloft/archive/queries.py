@@ -16,16 +16,16 @@ def to_datetime(milliseconds: float) -> datetime:
 
 def track_range(payload: str, start: datetime | None = None, end: datetime | None = None) -> Json:
     """The query for a payload's rows in the track view. Both ends are included."""
-    return {
-        "startkey": [payload, round(start.timestamp() * 1000) if start else -NEVER],
-        "endkey": [payload, round(end.timestamp() * 1000) if end else NEVER, NEVER],
-        "reduce": False,
-    }
+    first = round(start.timestamp() * 1000) if start else -NEVER
+    last = round(end.timestamp() * 1000) if end else NEVER
+    # CouchDB refuses a range that runs backwards, so one is made empty instead.
+    end_key = [payload, last, NEVER] if first <= last else [payload, first]
+    return {"startkey": [payload, first], "endkey": end_key, "reduce": False}
 
 
 def points(rows: Iterable[Json]) -> Iterator[Point]:
     """Track rows as points: those with the same time and position are one."""
-    moment = None
+    moment = -NEVER
     current: dict[tuple[float, float, float | None], Point] = {}
     for row in rows:
         if row["key"][1] != moment:

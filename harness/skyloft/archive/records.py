@@ -1,12 +1,17 @@
 """What the archive gives back."""
 
+import base64
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
-from skyloft.couch import Json
 
 Result = Literal["created", "updated", "unchanged", "refused"]
+
+
+def sentence_text(data: dict[str, Any]) -> str:
+    """The sentence in a document's `data`, for people to read."""
+    return base64.b64decode(data.get("_raw", "")).decode(errors="replace").strip()
 
 
 @dataclass(slots=True)
@@ -33,7 +38,7 @@ class Point:
     longitude: float
     altitude: float | None
     receivers: list[str]
-    data: Json | None = None
+    data: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -57,4 +62,12 @@ class Listener:
     last_seen: datetime
     latitude: float | None
     longitude: float | None
-    info: Json | None
+    info: dict[str, Any] | None
+
+
+@dataclass(frozen=True)
+class Flight:
+    """The times of a flight's first and last points."""
+
+    start: datetime
+    end: datetime

@@ -7,6 +7,7 @@ import hashlib
 import json
 import uuid
 from datetime import datetime
+from decimal import Decimal
 from typing import Any, Literal
 
 from skyloft.archive.records import Outcome
@@ -20,7 +21,9 @@ INFO_PREFIX = "listener_info:"
 _INFO_TYPES = ("LISTENER_INFO", "listener_info", "listener_information")
 
 
-def _as_text(value: object) -> str:
+def _convert(value: object) -> str | float:
+    if isinstance(value, Decimal):
+        return float(value)
     if isinstance(value, datetime):
         return value.isoformat()
     raise TypeError(f"a {type(value).__name__} has no JSON form")
@@ -28,7 +31,7 @@ def _as_text(value: object) -> str:
 
 # Not orjson, which would silently turn NaN into null.
 _encode = json.JSONEncoder(
-    ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=_as_text
+    ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=_convert
 ).encode
 
 

@@ -9,17 +9,12 @@ from typing import TYPE_CHECKING, Any
 import click
 import orjson
 
+from skyloft.text import printable
+
 if TYPE_CHECKING:
     from rich.progress import Progress
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-
-
-def printable(text: str) -> str:
-    """Text with its control characters spelled out, so that it cannot steer a terminal."""
-    if text.isprintable():
-        return text
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 
 def say(message: str) -> None:

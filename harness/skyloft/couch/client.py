@@ -22,9 +22,9 @@ _SESSION_COOKIE = re.compile(r"AuthSession=[^;]+")
 def _split(url: str) -> SplitResult:
     try:
         parts = urlsplit(url.strip())
-        if parts.scheme in {"http", "https"} and parts.hostname and parts.port != 0:
-            if "@" not in parts.path + parts.query + parts.fragment:
-                return parts
+        split_badly = "@" in parts.path + parts.query + parts.fragment
+        if parts.scheme in {"http", "https"} and parts.hostname and parts.port != 0 and not split_badly:
+            return parts
     except ValueError:
         pass
     # The address is not repeated, since there is no telling which part of it is the password.

@@ -99,7 +99,7 @@ def _module_file(database: str, module: str) -> str:
 
 
 def _fill_in(template: str) -> str:
-    return jinja2.Template(template, undefined=jinja2.StrictUndefined).render(
+    return jinja2.Environment(undefined=jinja2.StrictUndefined).from_string(template).render(
         limits=asdict(LIMITS),
         roles={role.name.lower(): role.value for role in Role},
         callsign_role=CALLSIGN_ROLE,

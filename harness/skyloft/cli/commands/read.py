@@ -1,8 +1,46 @@
-"""`payloads` and `listeners`."""
+"""`payloads`, `listeners`, `flights` and `track`."""
 
-from skyloft.archive.archive import Archive
+import difflib
+import sys
+from datetime import UTC, date, datetime, time
+from typing import TYPE_CHECKING
+
+import click
+
 from skyloft.cli import cli
-from skyloft.cli.output import json_option, print_records
+from skyloft.cli.output import json_option, print_json, print_records, print_table
+from skyloft.errors import SkyloftError
+from skyloft.exports import FORMATS, export
+from skyloft.exports.track import Track
+
+if TYPE_CHECKING:
+    from skyloft.archive.archive import Archive
+
+
+def _archive(payload: str | None = None) -> "Archive":
+    """The archive, which has to hold `payload` if one is named."""
+    from skyloft.archive.archive import Archive
+
+    archive = Archive()
+    if payload is not None and not archive.count(payload):
+        names = {known.name.upper(): known.name for known in archive.payloads()}
+        similar = difflib.get_close_matches(payload.upper(), names, 1)
+        hint = f"did you mean {names[similar[0]]!r}?" if similar else "see `skyloft payloads`"
+        raise SkyloftError(f"no payload {payload!r} has sent a position; {hint}")
+    return archive
+
+
+def _moment(text: str | None, of_day: time) -> datetime | None:
+    """A date stands for the time `of_day` on it. UTC is meant unless an offset is given."""
+    if text is None:
+        return None
+    try:
+        if len(text) <= len("YYYY-MM-DD"):
+            return datetime.combine(date.fromisoformat(text), of_day, UTC)
+        moment = datetime.fromisoformat(text.upper())
+    except ValueError:
+        raise SkyloftError(f"{text!r} is not like 2027-01-02 or 2027-01-02T12:00:00Z") from None
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
 @cli.command()
@@ -12,7 +50,7 @@ def payloads(as_json: bool) -> None:
 
     Example: skyloft payloads --json
     """
-    print_records(list(Archive().payloads()), as_json, "No payloads yet; try `skyloft ingest`.")
+    print_records(list(_archive().payloads()), as_json, "No payloads yet; try `skyloft ingest`.")
 
 
 @cli.command()
@@ -22,4 +60,53 @@ def listeners(as_json: bool) -> None:
 
     Example: skyloft listeners --json
     """
-    print_records(list(Archive().listeners()), as_json, "No listeners yet.")
+    print_records(list(_archive().listeners()), as_json, "No listeners yet.")
+
+
+@cli.command()
+@click.argument("payload")
+@json_option
+def flights(payload: str, as_json: bool) -> None:
+    """List a payload's flights.
+
+    Example: skyloft flights SKYLARK
+    """
+    found = _archive(payload).flights(payload)
+    if as_json:
+        print_json(found)
+    else:
+        print_table(["flight", "start", "end"], ((n, f.start, f.end) for n, f in enumerate(found, 1)))
+
+
+@cli.command()
+@click.argument("payload")
+@click.option("--format", type=click.Choice(list(FORMATS), case_sensitive=False), default="table")
+@click.option("--flight", type=int, help="Only this flight: 1 is the first, -1 the latest.")
+@click.option("--since", metavar="TIME", help="Only from this date or time on, in UTC.")
+@click.option("--until", metavar="TIME", help="Only up to and including this date or time.")
+@json_option
+def track(
+    payload: str,
+    format: str,
+    flight: int | None,
+    since: str | None,
+    until: str | None,
+    as_json: bool,
+) -> None:
+    """Print or export a payload's track.
+
+    Example: skyloft track SKYLARK --flight -1 --format kml > flight.kml
+    """
+    start, end = _moment(since, time.min), _moment(until, time(23, 59, 59, 999_000))
+    if start and end and start > end:
+        raise SkyloftError("--since is later than --until")
+    archive = _archive(payload)
+    if flight is not None:
+        found = archive.flights(payload)
+        if not 0 < abs(flight) <= len(found):
+            raise SkyloftError(f"there is no flight {flight}; {payload!r} has {len(found)}")
+        chosen = found[flight - (flight > 0)]
+        start, end = max(start or chosen.start, chosen.start), min(end or chosen.end, chosen.end)
+    selection = Track(archive, payload, start, end)
+    sys.stdout.buffer.writelines(export(selection, "json" if as_json else format))
+    sys.stdout.buffer.flush()
