@@ -1,5 +1,6 @@
 // What every `heal` handler shares. It is given the leaf revisions of documents, deleted ones
 // too, and answers for each document with what to `save`, and what to `remove` once that is saved.
+// `drop` names other documents that have to go with it.
 const http = require("lib/http");
 const json = require("lib/json");
 const refuse = require("lib/refuse");

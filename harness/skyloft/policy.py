@@ -16,6 +16,7 @@ class Limits:
     receivers: int = 2_000
     open_receivers: int = 1_000
     account_callsigns: int = 20
+    channel_characters: int = 256
 
 
 class Role(StrEnum):

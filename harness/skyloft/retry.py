@@ -1,6 +1,14 @@
 """How skyloft waits before it tries again."""
 
+import logging
+import threading
+from collections.abc import Callable
+
 import tenacity
+
+from skyloft.errors import CouchError, Unavailable
+
+log = logging.getLogger(__name__)
 
 
 def attempts(
@@ -18,3 +26,20 @@ def attempts(
         stop=tenacity.stop_after_delay(seconds),
         reraise=True,
     )
+
+
+def forever(step: Callable[[], object], stop: threading.Event | None = None, pause: float = 0) -> None:
+    """Repeat `step` until `stop`, riding out servers that fail. A refused password ends it."""
+    stop = stop or threading.Event()
+    trouble = ""
+    while not stop.wait(1 if trouble else pause):
+        try:
+            step()
+        except (Unavailable, CouchError) as error:
+            if str(error) != trouble:
+                log.warning("%s; trying again", error)
+            trouble = str(error)
+        else:
+            if trouble:
+                log.info("working again")
+            trouble = ""

@@ -72,5 +72,5 @@ exports.listenerInfo = (stored, req) =>
       return answer(doc, doc._id, "created");
     }
     const next = free ? Math.max(last + 1, Math.floor((last + free) / 2)) : last * 2;
-    return http.redirect(req, info.id(prefix, next), `last=${last}&seen=${seen}&free=${free}`);
+    return http.redirect(req, info.id(prefix, next), { last, seen, free });
   });

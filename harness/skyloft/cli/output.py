@@ -42,12 +42,12 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     click.echo("\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines))
 
 
-def print_records(records: Sequence[Any], as_json: bool, empty: str) -> None:
+def print_records(records: Sequence[Any], as_json: bool, empty: str, hide: Sequence[str] = ()) -> None:
     """Dataclass instances, as JSON or as a table. `empty` is the message for an empty table."""
     if as_json:
         print_json(records)
     elif records:
-        columns = list(records[0].__dataclass_fields__)
+        columns = [name for name in records[0].__dataclass_fields__ if name not in hide]
         print_table(columns, ([getattr(record, c) for c in columns] for record in records))
     else:
         say(empty)

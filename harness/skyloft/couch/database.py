@@ -52,15 +52,30 @@ class Database:
     def delete(self, doc: Json) -> None:
         self.request("DELETE", _id_path(doc["_id"]), params={"rev": doc["_rev"]})
 
-    def fetch(self, ids: Iterable[str], **params: Any) -> dict[str, Json]:
-        """Those of these documents that exist, by id."""
+    def fetch(self, ids: Iterable[str], *, deleted: bool = False) -> dict[str, Json]:
+        """Those of these documents that exist, by id; with `deleted`, tombstones too."""
         if not (keys := list(ids)):
             return {}
-        rows = self.page("_all_docs", keys=keys, include_docs=True, **params)
+        rows = self.page("_all_docs", keys=keys, include_docs=True)
         for row in rows:
             if row.get("error", "not_found") != "not_found":
                 raise Unavailable(f"CouchDB could not read a document: {row['error']}")
-        return {row["id"]: row["doc"] for row in rows if row.get("doc")}
+        return {
+            row["id"]: row["doc"] or {"_id": row["id"], "_rev": row["value"]["rev"], "_deleted": True}
+            for row in rows
+            if "id" in row and (row["doc"] or deleted)
+        }
+
+    def leaves(self, ids: Iterable[str], **params: Any) -> list[list[Json]]:
+        """Each document's leaf revisions, deleted ones too, from every node that is up."""
+        if not (docs := [{"id": id} for id in ids]):
+            return []
+        reply = self.request("POST", "/_bulk_get", {"docs": docs}, params={"r": 3, **params})
+        groups = [result["docs"] for result in self._rows(reply, "results")]
+        for entry in (entry for group in groups for entry in group):
+            if "error" in entry and entry["error"]["error"] != "not_found":
+                raise Unavailable(f"CouchDB could not read a document: {entry['error']['error']}")
+        return [[entry["ok"] for entry in group if "ok" in entry] for group in groups]
 
     def save(self, docs: Sequence[Json], **options: Any) -> list[Json]:
         """Write documents together. Each row of the result has a `rev` or an `error`."""
@@ -107,6 +122,15 @@ class Database:
         if "last_seq" not in page:
             raise Unavailable("CouchDB cut the changes feed short")
         return page
+
+    def all_changes(self, since: str = "0", **params: Any) -> Iterator[Json]:
+        """Pages of the changes feed, until it has no more."""
+        while True:
+            page = self.changes(since, **params)
+            yield page
+            if not page["results"] or not page["pending"]:
+                return
+            since = page["last_seq"]
 
     def _query(self, view: str, suffix: str, body: Json) -> Any:
         if view == "_all_docs":

@@ -1,0 +1,3 @@
+function (doc, req) {
+  return require("lib/channels/handlers").pending(doc, req);
+}

@@ -1,0 +1,1 @@
+"""The SimplePush channel store."""

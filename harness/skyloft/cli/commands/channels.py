@@ -1,0 +1,128 @@
+"""`channel`."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from skyloft.cli import cli
+from skyloft.cli.output import json_option, print_json, print_records, say
+from skyloft.errors import SkyloftError
+
+if TYPE_CHECKING:
+    from skyloft.channels.store import ChannelStore
+
+# A token may start with a dash.
+_DASHES = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
+
+
+def _store() -> "ChannelStore":
+    from skyloft.channels.store import ChannelStore
+
+    return ChannelStore()
+
+
+@cli.group()
+def channel() -> None:
+    """Work with SimplePush channels."""
+
+
+@channel.command()
+@click.argument("chid")
+@click.argument("uaid")
+@click.option("--token", help="The channel's secret; a random one by default.")
+@json_option
+def register(chid: str, uaid: str, token: str | None, as_json: bool) -> None:
+    """Make a channel for a device, and print its token.
+
+    Example: skyloft channel register mail phone-1
+    """
+    registered = _store().register(chid, uaid, token)
+    if as_json:
+        print_json(registered)
+    else:
+        click.echo(registered.token)
+
+
+@channel.command(context_settings=_DASHES)
+@click.argument("token")
+@click.argument("version", type=int)
+@json_option
+def notify(token: str, version: int, as_json: bool) -> None:
+    """Raise a channel's version, and leave it pending.
+
+    Example: skyloft channel notify "$TOKEN" 7
+    """
+    raised = _store().notify(token, version)
+    if as_json:
+        print_json(raised)
+    else:
+        say(f"Version {raised.version} of {raised.chid} is pending.")
+
+
+@channel.command()
+@click.argument("uaid")
+@json_option
+def pending(uaid: str, as_json: bool) -> None:
+    """List a device's unacknowledged notifications.
+
+    Example: skyloft channel pending phone-1
+    """
+    print_records(_store().pending(uaid), as_json, "Nothing is pending.", hide=["token"])
+
+
+@channel.command()
+@click.argument("uaid")
+@click.argument("chid")
+@click.argument("version", type=int)
+@json_option
+def ack(uaid: str, chid: str, version: int, as_json: bool) -> None:
+    """Acknowledge a version. A higher one stays pending.
+
+    Example: skyloft channel ack phone-1 mail 7
+    """
+    cleared = _store().acknowledge(uaid, chid, version)
+    if as_json:
+        print_json({"cleared": cleared})
+    else:
+        say("Acknowledged." if cleared else f"Nothing up to version {version} was pending.")
+
+
+@channel.command()
+@click.argument("chid", required=False)
+@click.option("--token", help="Show the channel with this token.")
+@click.option("--uaid", help="List this device's channels.")
+@json_option
+def show(chid: str | None, token: str | None, uaid: str | None, as_json: bool) -> None:
+    """Show a channel, or all of a device's.
+
+    Example: skyloft channel show mail
+    """
+    if [chid, token, uaid].count(None) != 2:
+        raise click.UsageError("Give one of CHID, --token and --uaid.")
+    if uaid is not None:
+        print_records(_store().channels(uaid), as_json, "This uaid has no channels.")
+    elif not (found := _store().get(chid) if chid else _store().get_by_token(token or "")):
+        raise SkyloftError(f"no channel has this {'chid' if chid else 'token'}")
+    elif as_json:
+        print_json(found)
+    else:
+        print_records([found], False, "")
+
+
+@channel.command()
+@click.argument("uaid")
+@click.argument("chids", nargs=-1)
+@click.option("--all", "everything", is_flag=True, help="Remove every channel of the device.")
+@json_option
+def remove(uaid: str, chids: tuple[str, ...], everything: bool, as_json: bool) -> None:
+    """Remove a device's channels, with whatever is pending on them.
+
+    Example: skyloft channel remove phone-1 mail
+    """
+    if bool(chids) == everything:
+        raise click.UsageError("Name the channels to remove, or give --all.")
+    removed = _store().remove_uaid(uaid) if everything else _store().remove(uaid, chids)
+    if as_json:
+        print_json({"removed": removed})
+    else:
+        say(f"Channels removed: {removed}.")

@@ -1,0 +1,1 @@
+"""Mirroring the channel store into Redis, and reading it there."""

@@ -1,0 +1,50 @@
+// The rules for every write to the channel store. Its three types share one shape.
+const account = require("lib/account");
+const fields = require("lib/channels/fields");
+const rules = require("lib/channels/rules");
+const json = require("lib/json");
+const refuse = require("lib/refuse");
+const { roles } = require("lib/settings");
+
+function checkId(doc) {
+  for (const type in rules.ID_PREFIX) {
+    if (doc._id.startsWith(rules.ID_PREFIX[type]) && doc._id !== rules.idOf(doc.type, doc)) {
+      refuse.invalid("_id", "must be channel:<token>, ack:<token> or chid:<chid> to suit the type, or a random one");
+    }
+  }
+}
+
+function checkIdentity(doc) {
+  if (typeof doc.type !== "string" || !json.own(rules.ID_PREFIX, doc.type)) {
+    refuse.invalid("type", "must be channel, ack or claim");
+  }
+  fields.name(doc.chid, "chid");
+  fields.name(doc.uaid, "uaid");
+  fields.token(doc.token);
+  checkId(doc);
+}
+
+function check(doc, old, user, security) {
+  if (user.roles.indexOf(roles.push) < 0 && !account.isAdmin(user, security)) {
+    refuse.forbidden(`only the ${roles.push} role writes to the channel store`);
+  }
+  if (doc._deleted) {
+    return;
+  }
+  const same = old && old.type === doc.type && old.token === doc.token && old.chid === doc.chid && old.uaid === doc.uaid;
+  if (!same) {
+    checkIdentity(doc);
+  }
+  if (doc.type === "claim" && (!old || old.type === "claim")) {
+    return;
+  }
+  fields.version(doc.version);
+  if (old && !same) {
+    refuse.invalid("type, chid, uaid and token", "never change");
+  }
+  if (old && fields.isHigher(old.version, doc.version)) {
+    refuse.invalid("version", "only rises");
+  }
+}
+
+exports.validate = refuse.validator(check);

@@ -1,0 +1,3 @@
+function (doc, old, user, security) {
+  require("validators/document").validate(doc, old, user, security);
+}

@@ -1,0 +1,5 @@
+function (doc) {
+  if (doc.type === "channel") {
+    emit(doc.token, { doc: doc });
+  }
+}

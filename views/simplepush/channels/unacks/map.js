@@ -1,0 +1,5 @@
+function (doc) {
+  if (doc.type === "ack") {
+    emit(doc.uaid, { doc: doc });
+  }
+}
