@@ -1,0 +1,1 @@
+"""The gateway: the one port that uploaders and viewers use."""
