@@ -19,7 +19,7 @@ lint: $(READY) node_modules/ready
 	$(BIN)/mypy
 	node_modules/.bin/eslint .
 
-up down render: $(READY)
+up down render push: $(READY)
 	$(BIN)/skyloft $@ $(ARGS)
 
 watch: $(READY)

@@ -6,6 +6,7 @@ require. So a change to a module rebuilds only the indexes that use it.
 
 import json
 import re
+import shutil
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
@@ -23,6 +24,7 @@ FOLDERS = ("couchapp", "views", "validate_doc_update")
 # Every design document's validator runs on every write, so each database has only one.
 VALIDATING = {"habitat": "archive", "simplepush": "channels"}
 
+_MARK = ".rendered"
 _TEMPLATE = "couchapp/lib/settings.js"
 _REQUIRE = re.compile(r"""\brequire\(["']([^"']+)["']\)""")
 
@@ -61,7 +63,25 @@ def render(sources: Path = SOURCES) -> list[Design]:
         for path in (sources / folder).glob("*/*/")
         if path.parent.name in VALIDATING
     }
+    if {database for database, _ in names} != VALIDATING.keys():
+        raise SkyloftError(f"{sources} does not hold the folders {', '.join(FOLDERS)}")
     return [_assemble(sources, Design(*name)) for name in sorted(names)]
+
+
+def write_couchapps(designs: list[Design], databases: dict[str, str], top: Path) -> list[Path]:
+    """Write a couchapp folder for each design document, at `top/<database>/<design doc>`."""
+    folders = [top / databases[design.database] / design.name for design in designs]
+    for design, folder in zip(designs, folders, strict=True):
+        if folder.exists():
+            # couchapp would turn a left-over file into a field, so the folder is made anew.
+            if not (folder / _MARK).exists():
+                raise SkyloftError(f"{folder} was not made by `skyloft render`; choose another DIR")
+            shutil.rmtree(folder)
+        files = {p + Path(design.files[p]).suffix: text for p, text in design.texts.items()}
+        for name, text in ({_MARK: "", "_id": design.id, "language": "javascript"} | files).items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_text(text + "\n" * (name != "_id"), encoding="utf-8")
+    return folders
 
 
 def _assemble(sources: Path, design: Design) -> Design:
@@ -81,6 +101,11 @@ def _add(sources: Path, design: Design, place: str, file: str) -> None:
     text = (sources / file).read_text(encoding="utf-8").rstrip("\n")
     design.texts[place] = _fill_in(text) if file == _TEMPLATE else text
     design.files[place] = file
+    if file.endswith(".json"):
+        try:
+            json.loads(text)
+        except ValueError as error:
+            raise SkyloftError(f"{file} is not JSON: {error}") from None
     for module in _REQUIRE.findall(text):
         module_file = _module_file(design.database, module)
         if not (sources / module_file).is_file():
@@ -99,8 +124,12 @@ def _module_file(database: str, module: str) -> str:
 
 
 def _fill_in(template: str) -> str:
-    return jinja2.Environment(undefined=jinja2.StrictUndefined).from_string(template).render(
-        limits=asdict(LIMITS),
-        roles={role.name.lower(): role.value for role in Role},
-        callsign_role=CALLSIGN_ROLE,
+    return (
+        jinja2.Environment(undefined=jinja2.StrictUndefined)
+        .from_string(template)
+        .render(
+            limits=asdict(LIMITS),
+            roles={role.name.lower(): role.value for role in Role},
+            callsign_role=CALLSIGN_ROLE,
+        )
     )

@@ -4,8 +4,12 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Protocol
 
+from skyloft.errors import SkyloftError
+from skyloft.servers import programs
 from skyloft.servers.conda import CondaBackend
 from skyloft.state import State
+
+BACKENDS = ("conda", "docker")
 
 
 class Backend(Protocol):
@@ -17,8 +21,36 @@ class Backend(Protocol):
     def stop(self, name: str, *, kill: bool = False) -> bool:
         """Stop one server, keeping its data, and say whether it was running."""
 
+    def erase(self) -> None:
+        """Remove whatever stopped servers keep outside the state folder."""
+
 
 def backend_for(home: Path, state: State, wanted: str | None = None) -> Backend:
-    """The backend that holds this state folder's data. The first call settles which that is."""
-    state.backend = state.backend or wanted or "conda"
-    return CondaBackend(home, state)
+    """The backend that holds this state folder's data. The first start settles which that is."""
+    if wanted and wanted not in BACKENDS:
+        raise SkyloftError(f"the backend must be {' or '.join(BACKENDS)}")
+    if wanted and state.backend not in {"", wanted}:
+        raise SkyloftError(
+            f"{home} holds data of the {state.backend} backend; to change that, "
+            "back up, start in a new SKYLOFT_HOME and restore"
+        )
+    state.backend = state.backend or wanted or _choose(home, state)
+    if state.backend == "conda":
+        return CondaBackend(home, state)
+    from skyloft.servers.docker import DockerBackend
+
+    return DockerBackend(home, state)
+
+
+def _choose(home: Path, state: State) -> str:
+    try:
+        programs.install()
+    except programs.NoBuild as no_build:
+        from skyloft.servers.docker import DockerBackend, NoDocker
+
+        try:
+            DockerBackend(home, state).client.ping()
+        except NoDocker as no_docker:
+            raise SkyloftError(f"{no_build}, and {no_docker}") from None
+        return "docker"
+    return "conda"

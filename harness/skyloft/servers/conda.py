@@ -4,9 +4,9 @@ from collections.abc import Collection
 from functools import partial
 from pathlib import Path
 
-from skyloft.servers import programs
+from skyloft.servers import cluster, programs
 from skyloft.servers.config import render_config
-from skyloft.servers.probes import couchdb_answers, redis_answers
+from skyloft.servers.probes import answers
 from skyloft.servers.process import Process, free_port
 from skyloft.state import State, write_private
 
@@ -21,21 +21,26 @@ class CondaBackend:
             if not Process(self._home, name).find():
                 self._state.ports[name] = free_port(self._state.ports.get(name, 0))
                 (self._start_redis if name == "redis" else self._start_couchdb)(name)
-        urls = dict(zip(self._state.node_names, self._state.couchdb_urls, strict=False))
         for name in names:
-            if name == "redis":
-                ready = partial(redis_answers, self._state.redis_url or "")
-            else:
-                ready = partial(couchdb_answers, urls[name])
-            Process(self._home, name).wait_until(ready)
+            Process(self._home, name).wait_until(partial(answers, self._state, name))
+        if self._state.nodes > 1 and "couchdb" in names:
+            cluster.join(self._home, self._state)
 
     def stop(self, name: str, *, kill: bool = False) -> bool:
-        return Process(self._home, name).stop(kill=kill)
+        stopped = Process(self._home, name).stop(kill=kill)
+        if not any(Process(self._home, node).find() for node in self._state.node_names):
+            Process(self._home, cluster.EPMD).stop()
+        return stopped
+
+    def erase(self) -> None:
+        """Everything is in the state folder."""
 
     def _write(self, name: str, file: str) -> Path:
         folder = self._home / name
         port = self._state.ports[name]
-        text = render_config(file, self._state, host="127.0.0.1", port=port, data=folder / "data")
+        text = render_config(
+            file, self._state, name=name, host="127.0.0.1", port=port, data=folder / "data"
+        )
         self._state.save(self._home)
         write_private(folder / file, text)
         return folder / file
@@ -46,11 +51,15 @@ class CondaBackend:
 
     def _start_couchdb(self, name: str) -> None:
         release = programs.install() / "lib" / "couchdb"
+        environ = {"COUCHDB_INI_FILES": ""}
+        if self._state.nodes > 1:
+            cluster.start_epmd(self._home, self._state, release)
+            environ |= cluster.node_environ(self._home / name, self._state)
         files = [release / "etc" / "default.ini", self._write(name, "couchdb.ini")]
         files.append(self._home / name / "local.ini")
         files[-1].touch(mode=0o600)
         # The launcher splits COUCHDB_INI_FILES at spaces, so the files go in as arguments.
         Process(self._home, name).start(
             [release / "bin" / "couchdb", "-couch_ini", *files],
-            {"COUCHDB_ARGS_FILE": str(self._write(name, "vm.args")), "COUCHDB_INI_FILES": ""},
+            environ | {"COUCHDB_ARGS_FILE": str(self._write(name, "vm.args"))},
         )

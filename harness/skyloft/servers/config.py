@@ -14,8 +14,8 @@ _TEMPLATES = jinja2.Environment(
 )
 
 
-def render_config(name: str, state: State, **values: Any) -> str:
-    return _TEMPLATES.get_template(f"{name}.j2").render(
+def render_config(file: str, state: State, **values: Any) -> str:
+    return _TEMPLATES.get_template(f"{file}.j2").render(
         state=state, admin_hash=_admin_hash(state), **values
     )
 

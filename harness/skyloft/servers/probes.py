@@ -1,12 +1,18 @@
 """Whether a server answers."""
 
+import time
+from collections.abc import Callable
+
 from skyloft.couch import Couch
-from skyloft.errors import CouchError, Unavailable
+from skyloft.errors import CouchError, SkyloftError, Unavailable
+from skyloft.state import State
+
+START_SECONDS = 60
 
 
-def couchdb_answers(url: str) -> bool:
+def http_answers(url: str, path: str) -> bool:
     try:
-        Couch(url).request("GET", "/_up", timeout=5)
+        Couch(url).request("GET", path, timeout=5)
     except (Unavailable, CouchError):
         return False
     return True
@@ -18,13 +24,20 @@ def redis_answers(url: str) -> bool:
     try:
         with redis.Redis.from_url(url, socket_timeout=5, retry=None) as client:
             return bool(client.ping())
-    except redis.RedisError:
+    except (redis.RedisError, ValueError):
         return False
 
 
-def gateway_answers(url: str) -> bool:
-    try:
-        Couch(url).request("GET", "/health", timeout=5)
-    except (Unavailable, CouchError):
-        return False
-    return True
+def answers(state: State, name: str) -> bool:
+    """Whether one of a state folder's own servers does."""
+    if name == "redis":
+        return redis_answers(state.redis_url or "")
+    return http_answers(f"http://127.0.0.1:{state.ports[name]}", "/_up")
+
+
+def wait_until(ready: Callable[[], bool], alive: Callable[[], object], failure: str) -> None:
+    deadline = time.monotonic() + START_SECONDS
+    while not ready():
+        if not alive() or time.monotonic() > deadline:
+            raise SkyloftError(failure)
+        time.sleep(0.02)

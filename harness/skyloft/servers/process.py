@@ -12,12 +12,11 @@ from pathlib import Path
 
 import psutil
 
-from skyloft.errors import SkyloftError
+from skyloft.servers import probes
 
 # A pid is ours only if its process carries this variable, since pids are reused.
 _MARK = "SKYLOFT_PID_FILE"
-START_SECONDS = 60
-STOP_SECONDS = 20
+STOP_SECONDS = 40
 
 
 def free_port(preferred: int = 0) -> int:
@@ -73,11 +72,7 @@ class Process:
         threading.Thread(target=child.wait, daemon=True).start()
 
     def wait_until(self, ready: Callable[[], bool]) -> None:
-        deadline = time.monotonic() + START_SECONDS
-        while not ready():
-            if not self.find() or time.monotonic() > deadline:
-                raise SkyloftError(f"{self.name} did not start; its log is {self.log}")
-            time.sleep(0.02)
+        probes.wait_until(ready, self.find, f"{self.name} did not start; its log is {self.log}")
 
     def stop(self, *, kill: bool = False) -> bool:
         """End the process, abruptly if `kill`, and say whether it was running."""

@@ -1,36 +1,24 @@
 """Everything that belongs to one state folder: the servers, and the services beside them."""
 
-import sys
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import replace
 
 from filelock import FileLock
 
-from skyloft.accounts import Accounts, least_privilege
+from skyloft.accounts import Accounts
 from skyloft.design.deploy import deploy
-from skyloft.errors import SkyloftError
-from skyloft.policy import Role
+from skyloft.design.stage import OnProgress
+from skyloft.errors import SkyloftError, Unavailable
+from skyloft.keeping import replicate
+from skyloft.servers import services
 from skyloft.servers.backend import backend_for
-from skyloft.servers.probes import gateway_answers
-from skyloft.servers.process import Process, free_port
+from skyloft.servers.probes import redis_answers
+from skyloft.servers.process import Process
+from skyloft.servers.services import SERVICES, Gateway
 from skyloft.settings import Settings
 from skyloft.state import State
 
 USUAL_PORTS = {"couchdb": 5984, "redis": 6379, "gateway": 8084}
-
-
-@dataclass(frozen=True)
-class Service:
-    """A skyloft command that runs in the background, under an account with only these roles."""
-
-    command: tuple[str, ...]
-    roles: tuple[Role, ...]
-
-
-SERVICES = {
-    "gateway": Service(("serve",), (Role.GATEWAY,)),
-    "sync": Service(("sync",), (Role.PUSH,)),
-    "healer": Service(("heal", "--follow"), (Role.HEALER, Role.PUSH)),
-}
 
 
 class Stack:
@@ -43,23 +31,28 @@ class Stack:
 
     def up(
         self,
+        gateway: Gateway | None = None,
         *,
-        public: bool = False,
         backend: str | None = None,
         nodes: int | None = None,
-        ports: dict[str, int] = USUAL_PORTS,
+        ports: Mapping[str, int] = USUAL_PORTS,
+        on_progress: OnProgress = lambda name, share: None,
     ) -> Settings:
         """Start whatever is not running, deploy, and return when everything answers."""
         self._home.mkdir(mode=0o700, parents=True, exist_ok=True)
         with self._lock:
             self.start_servers(backend=backend, nodes=nodes, ports=ports)
-            deployed = deploy(self.settings)
+            if not redis_answers(self.settings.redis_url or ""):
+                raise Unavailable("Redis does not answer; check SKYLOFT_REDIS_URL and its password")
+            deploy(self.settings, on_progress=on_progress)
+            url = services.start(self.settings, gateway or Gateway(), ports.get("gateway", 0))
             Accounts(self.settings).publish_callsigns()
-            self._start_services(public, ports.get("gateway", 0), restart=bool(deployed))
+            replicate.follow_port(self.settings)
+        self.settings = replace(self.settings, gateway_url=url)
         return self.settings
 
     def start_servers(
-        self, *, backend: str | None = None, nodes: int | None = None, ports: dict[str, int] = {}
+        self, *, backend: str | None = None, nodes: int | None = None, ports: Mapping[str, int] = {}
     ) -> Settings:
         """Start CouchDB and Redis alone."""
         state = State.load(self._home)
@@ -97,21 +90,8 @@ class Stack:
             servers = ["redis", *State.load(self._home).node_names]
             return stopped + [name for name in servers if self.stop_server(name, kill=kill)]
 
-    def _start_services(self, public: bool, usual_port: int, *, restart: bool) -> None:
-        for name, service in SERVICES.items():
-            process = Process(self._home, name)
-            settings = least_privilege(self.settings, name, service.roles)
-            command = [sys.executable, "-m", "skyloft", *service.command]
-            state = State.load(self._home)
-            if restart or (name == "gateway" and public != state.public):
-                process.stop()
-            if process.find():
-                continue
-            if name == "gateway":
-                state.public = public
-                state.ports[name] = free_port(state.ports.get(name, usual_port))
-                state.save(self._home)
-                command += ["--port", str(state.ports[name]), *(["--public"] if public else [])]
-            process.start(command, settings.environ())
-        url = State.load(self._home).gateway_url or ""
-        Process(self._home, "gateway").wait_until(lambda: gateway_answers(url))
+    def erase(self) -> None:
+        """Kill everything, and remove the data that is kept outside the state folder."""
+        self.down(kill=True)
+        if (state := State.load(self._home)).backend:
+            backend_for(self._home, state).erase()

@@ -1,0 +1,146 @@
+"""`up`, `down`, `status`, `env` and `serve`."""
+
+import shlex
+import sys
+
+import click
+
+from skyloft.cli import cli
+from skyloft.cli.output import (
+    index_progress,
+    json_option,
+    print_json,
+    print_records,
+    say,
+    start_logging,
+)
+from skyloft.errors import SkyloftError
+
+_public_option = click.option(
+    "--public", is_flag=True, help="Admit listeners and viewers who have no account."
+)
+_host_option = click.option(
+    "--host", default="127.0.0.1", show_default=True, help="Where the gateway listens."
+)
+_PORT = click.IntRange(0, 65535)
+
+
+@cli.command()
+@_public_option
+@_host_option
+@click.option("--port", type=_PORT, help="The gateway's port: at first 8084, or else a free one.")
+@click.option(
+    "--nodes", type=click.IntRange(1, 5), help="Make a CouchDB cluster of this many nodes."
+)
+@click.option(
+    "--backend",
+    type=click.Choice(["conda", "docker"]),
+    envvar="SKYLOFT_BACKEND",
+    help="Where the servers come from: conda-forge if it has them, or else Docker.",
+)
+@json_option
+def up(
+    public: bool, host: str, port: int | None, nodes: int | None, backend: str | None, as_json: bool
+) -> None:
+    """Install, start and deploy everything. Safe to run again.
+
+    Example: skyloft up --public
+    """
+    from skyloft.servers.services import Gateway
+    from skyloft.servers.stack import Stack
+    from skyloft.servers.status import parts
+    from skyloft.settings import Settings
+
+    with index_progress() as on_progress:
+        settings = Stack(Settings.load()).up(
+            Gateway(public, host, port or None),
+            backend=backend,
+            nodes=nodes,
+            on_progress=on_progress,
+        )
+    print_records(list(parts(settings)), as_json, "")
+    audience = "anyone" if public else "accounts from `skyloft user add NAME`"
+    say(f"The tracker and uploads are at {settings.gateway_url}/ for {audience}.")
+
+
+@cli.command()
+def down() -> None:
+    """Stop what `up` and `demo` started. The data stays.
+
+    Example: skyloft down
+    """
+    from skyloft.demo import demo_settings
+    from skyloft.servers.stack import Stack
+    from skyloft.settings import Settings
+
+    settings = Settings.load()
+    stopped = Stack(settings).down()
+    if Stack(demo_settings(settings)).down():
+        stopped.append("the demo")
+    say(f"Stopped {', '.join(stopped)}." if stopped else "Nothing was running.")
+
+
+@cli.command()
+@json_option
+def status(as_json: bool) -> None:
+    """Show what is running. Exits 1 if anything is stopped.
+
+    Example: skyloft status
+    """
+    from skyloft.servers.status import parts
+    from skyloft.settings import Settings
+
+    found = list(parts(Settings.load()))
+    print_records(found, as_json, "")
+    if stopped := [part.name for part in found if part.state == "stopped"]:
+        say(f"Not running: {', '.join(stopped)}. Start it with `skyloft up`.")
+        sys.exit(1)
+
+
+@cli.command()
+@json_option
+def env(as_json: bool) -> None:
+    """Print the servers' addresses as shell exports.
+
+    They hold the admin's password.
+
+    Example: eval "$(skyloft env)"
+    """
+    from skyloft.settings import Settings
+
+    settings = Settings.load()
+    if not settings.couchdb_urls:
+        raise SkyloftError("nothing has been started yet; run `skyloft up`")
+    variables = {
+        "SKYLOFT_COUCHDB_URL": settings.couchdb_urls[0],
+        "SKYLOFT_REDIS_URL": settings.redis_url,
+        "SKYLOFT_GATEWAY_URL": settings.gateway_url,
+    }
+    if as_json:
+        print_json(variables)
+    else:
+        click.echo("\n".join(f"export {n}={shlex.quote(v)}" for n, v in variables.items() if v))
+
+
+@cli.command()
+@_host_option
+@click.option("--port", type=_PORT, default=8084, show_default=True)
+@_public_option
+@click.option("--rate", type=click.FloatRange(0.1), help="Uploads a second for each client.")
+def serve(host: str, port: int, public: bool, rate: float | None) -> None:
+    """Run the gateway and the tracker page in the foreground.
+
+    Example: skyloft serve --port 8084
+    """
+    import asyncio
+
+    from skyloft.accounts import least_privilege
+    from skyloft.gateway import app, limits
+    from skyloft.policy import Role
+    from skyloft.settings import Settings
+
+    start_logging()
+    settings = least_privilege(Settings.load(), "gateway", [Role.GATEWAY])
+    if Role.GATEWAY not in settings.couch().user()["roles"]:
+        raise SkyloftError("the gateway needs an admin, or an account with the gateway role")
+    asyncio.run(app.serve(settings, host, port, public, rate or limits.RATE))
