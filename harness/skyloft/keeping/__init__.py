@@ -1,0 +1,1 @@
+"""Keeping what was acknowledged: healing, replication and backups."""
