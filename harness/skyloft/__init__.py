@@ -10,10 +10,22 @@ if TYPE_CHECKING:
     from skyloft.archive.records import Flight, Listener, Outcome, Payload, Point
     from skyloft.channels.records import Channel
     from skyloft.channels.store import ChannelStore
-    from skyloft.sync.lookups import Lookups
     from skyloft.settings import Settings
+    from skyloft.sync.lookups import Lookups
 
-__all__ = ["Archive", "Channel", "ChannelStore", "Flight", "Lookups", "Listener", "Outcome", "Payload", "Point", "Settings", "SkyloftError"]
+__all__ = [
+    "Archive",
+    "Channel",
+    "ChannelStore",
+    "Flight",
+    "Listener",
+    "Lookups",
+    "Outcome",
+    "Payload",
+    "Point",
+    "Settings",
+    "SkyloftError",
+]
 
 # Imported on first use, which keeps the command line and the pytest plugin quick to start.
 _HOMES = {

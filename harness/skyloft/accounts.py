@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from filelock import FileLock
 
-from skyloft.couch import Couch, Database
+from skyloft.couch import Couch, Database, Json
 from skyloft.errors import Conflict, LoginFailed, SkyloftError
 from skyloft.policy import CALLSIGN_ROLE, LIMITS, Role
 from skyloft.retry import attempts
@@ -32,6 +32,7 @@ class Accounts:
         self._couch = settings.couch()
         self._users = Database(self._couch, "_users")
         self._archive = Database(self._couch, settings.archive_db)
+        self._own_suffix = f"-{State.load(settings.home).id}"
 
     def add(
         self,
@@ -62,20 +63,31 @@ class Accounts:
 
     def all(self) -> list[Account]:
         """Every account that has one of skyloft's roles."""
-        rows = self._users.rows("_all_docs", startkey=_PREFIX, include_docs=True)
-        accounts = (
+        return [
             Account(
-                row["doc"]["name"],
-                [role for role in row["doc"]["roles"] if role in list(Role)],
+                user["name"],
+                [role for role in user["roles"] if role in list(Role)],
                 [
-                    role.removeprefix(CALLSIGN_ROLE)
-                    for role in row["doc"]["roles"]
-                    if role.startswith(CALLSIGN_ROLE)
+                    r.removeprefix(CALLSIGN_ROLE)
+                    for r in user["roles"]
+                    if r.startswith(CALLSIGN_ROLE)
                 ],
             )
-            for row in rows
-        )
-        return [account for account in accounts if account.roles]
+            for user in self._documents()
+        ]
+
+    def export(self) -> list[Json]:
+        """The accounts' documents, password hashes included, but for this folder's own services."""
+        return [user for user in self._documents() if not user["name"].endswith(self._own_suffix)]
+
+    def adopt(self, users: list[Json]) -> None:
+        """Add exported accounts. One that exists here, or has been removed here, is left so."""
+        self._users.create()
+        known = self._users.fetch((user["_id"] for user in users), deleted=True)
+        new = [user for user in users if user["_id"] not in known]
+        for user in new:
+            self._users.put({key: value for key, value in user.items() if key != "_rev"})
+        self.publish_callsigns()
 
     def publish_callsigns(self) -> None:
         """Bring the archive's list of owned callsigns in line with the accounts."""
@@ -89,10 +101,15 @@ class Accounts:
     def ensure(self, name: str, roles: Sequence[Role], password: str) -> tuple[str, ...]:
         """See that a service's account is as given, and return the addresses that log in to it."""
         urls = self._couch.urls_for(name, password)
+        self._users.create()
         user = self._users.get(_PREFIX + name)
         if not (user and user["roles"] == list(roles) and _can_log_in(urls)):
             self._write(name, roles, password, user["_rev"] if user else None)
         return urls
+
+    def _documents(self) -> list[Json]:
+        rows = self._users.rows("_all_docs", startkey=_PREFIX, include_docs=True)
+        return [row["doc"] for row in rows if set(row["doc"]["roles"]) & set(Role)]
 
     def _check_free(self, name: str, callsigns: Sequence[str]) -> None:
         if len(callsigns) > LIMITS.account_callsigns:

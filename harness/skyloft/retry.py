@@ -28,7 +28,9 @@ def attempts(
     )
 
 
-def forever(step: Callable[[], object], stop: threading.Event | None = None, pause: float = 0) -> None:
+def forever(
+    step: Callable[[], object], stop: threading.Event | None = None, pause: float = 0
+) -> None:
     """Repeat `step` until `stop`, riding out servers that fail. A refused password ends it."""
     stop = stop or threading.Event()
     trouble = ""

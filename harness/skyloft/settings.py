@@ -21,6 +21,7 @@ class Settings:
     couchdb_urls: tuple[str, ...] = field(default=(), repr=False)
     redis_url: str | None = field(default=None, repr=False)
     gateway_url: str | None = None
+    tile_url: str | None = None
     archive_db: str = "habitat"
     channels_db: str = "simplepush"
 
@@ -37,6 +38,7 @@ class Settings:
             couchdb_urls=state.couchdb_urls if ours else urls,
             redis_url=environ.get("SKYLOFT_REDIS_URL") or state.redis_url,
             gateway_url=environ.get("SKYLOFT_GATEWAY_URL", "").rstrip("/") or state.gateway_url,
+            tile_url=environ.get("SKYLOFT_TILE_URL") or None,
             archive_db=environ.get("SKYLOFT_ARCHIVE_DB") or cls.archive_db,
             channels_db=environ.get("SKYLOFT_CHANNELS_DB") or cls.channels_db,
         )
@@ -58,6 +60,7 @@ class Settings:
             "SKYLOFT_COUCHDB_URL": ",".join(self.couchdb_urls),
             "SKYLOFT_REDIS_URL": self.redis_url or "",
             "SKYLOFT_GATEWAY_URL": self.gateway_url or "",
+            "SKYLOFT_TILE_URL": self.tile_url or "",
             "SKYLOFT_ARCHIVE_DB": self.archive_db,
             "SKYLOFT_CHANNELS_DB": self.channels_db,
         }

@@ -31,7 +31,10 @@ class State:
     id: str = field(default_factory=lambda: secrets.token_hex(4))
     backend: str = ""
     nodes: int = 1
+    gateway_host: str = "127.0.0.1"
     public: bool = False
+    #: A hash of how each service was started, to tell when it has to be restarted.
+    services: dict[str, str] = field(default_factory=dict)
     ports: dict[str, int] = field(default_factory=dict)
     secrets: dict[str, str] = field(default_factory=dict)
 
@@ -73,4 +76,5 @@ class State:
     @property
     def gateway_url(self) -> str | None:
         port = self.ports.get("gateway")
-        return f"http://127.0.0.1:{port}" if port else None
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.gateway_host, self.gateway_host)
+        return f"http://{f'[{host}]' if ':' in host else host}:{port}" if port else None

@@ -82,7 +82,9 @@ class Archive:
         query = queries.track_range(payload, start, end)
         return queries.points(self.database.rows("archive/track", include_docs=data, **query))
 
-    def count(self, payload: str, start: datetime | None = None, end: datetime | None = None) -> int:
+    def count(
+        self, payload: str, start: datetime | None = None, end: datetime | None = None
+    ) -> int:
         """How many of a payload's sentences hold a position."""
         query = queries.track_range(payload, start, end) | {"reduce": True}
         return sum(row["value"] for row in self.database.page("archive/track", **query))

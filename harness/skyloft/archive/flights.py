@@ -34,7 +34,11 @@ def flights(database: Database, payload: str) -> Iterator[Flight]:
         if before:
             end = to_datetime(before[0]["key"][1])
         following = to_datetime(after[0]["key"][1]) if after else None
-        if start and end and (not following or starts_flight(following - end, after[0]["value"][2])):
+        if (
+            start
+            and end
+            and (not following or starts_flight(following - end, after[0]["value"][2]))
+        ):
             yield Flight(start, end)
             start = None
         if not following:

@@ -1,5 +1,6 @@
 """Reading the archive's views."""
 
+import itertools
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 
@@ -42,34 +43,39 @@ def points(rows: Iterable[Json]) -> Iterator[Point]:
     yield from current.values()
 
 
-def latest(database: Database, view: str, **params: bool) -> Iterator[tuple[int, Json]]:
-    """For each name that starts a key in this view, its number of rows and its last row."""
+def latest(
+    database: Database, view: str, until: datetime | None = None, **params: int
+) -> Iterator[tuple[int, list[Json]]]:
+    """For each name that starts a key in this view, its number of rows and its last row or rows."""
+    edge = round(until.timestamp() * 1000) if until else NEVER
     groups = database.rows(view, page_size=500, group_level=1)
-    while page := [row for _, row in zip(range(500), groups, strict=False)]:
+    while page := list(itertools.islice(groups, 500)):
         last = {"descending": True, "reduce": False, "limit": 1, **params}
-        queries = [{"startkey": [*row["key"], NEVER], "endkey": row["key"], **last} for row in page]
+        queries = [{"startkey": [*row["key"], edge], "endkey": row["key"], **last} for row in page]
         for group, rows in zip(page, database.pages(view, queries), strict=True):
             if rows:
-                yield group["value"], rows[0]
+                yield group["value"], rows
 
 
 def payloads(database: Database) -> Iterator[Payload]:
-    for count, row in latest(database, "archive/track"):
+    for count, [row] in latest(database, "archive/track"):
         yield Payload(row["key"][0], count, to_datetime(row["key"][1]), *row["value"][:3])
 
 
-def listeners(database: Database) -> Iterator[Listener]:
-    heard = {row["key"][0]: (n, row) for n, row in latest(database, "archive/receptions")}
-    placed = {row["key"][0]: row for _, row in latest(database, "archive/listener_positions")}
+def listeners(database: Database, until: datetime | None = None) -> Iterator[Listener]:
+    heard = {row["key"][0]: (n, row) for n, [row] in latest(database, "archive/receptions", until)}
+    placed = {
+        row["key"][0]: row for _, [row] in latest(database, "archive/listener_positions", until)
+    }
     described = {
         row["key"][0]: row
-        for _, row in latest(database, "archive/listener_info", include_docs=True)
+        for _, [row] in latest(database, "archive/listener_info", until, include_docs=True)
     }
     for callsign in sorted(heard.keys() | placed.keys() | described.keys()):
         count, reception = heard.get(callsign, (0, None))
         position, info = placed.get(callsign), described.get(callsign)
         last_seen = max(row["key"][1] for row in (reception, position, info) if row)
-        latitude, longitude = position["value"] if position else (None, None)
+        latitude, longitude, chase = position["value"] if position else (None, None, False)
         data = info and info["doc"] and info["doc"]["data"]
         details = {k: v for k, v in data.items() if k != "callsign"} if data else None
-        yield Listener(callsign, count, to_datetime(last_seen), latitude, longitude, details)
+        yield Listener(callsign, count, to_datetime(last_seen), latitude, longitude, chase, details)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
-
 Result = Literal["created", "updated", "unchanged", "refused"]
 
 
@@ -62,6 +61,7 @@ class Listener:
     last_seen: datetime
     latitude: float | None
     longitude: float | None
+    chase: bool
     info: dict[str, Any] | None
 
 

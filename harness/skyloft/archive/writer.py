@@ -22,7 +22,7 @@ class Writer:
     def __init__(
         self,
         database: Database,
-        lanes: int = 3,
+        lanes: int = 2,
         on_batch: Callable[[list[Upload]], object] | None = None,
     ) -> None:
         self._batches = Batches(database)
@@ -36,11 +36,11 @@ class Writer:
         self._work = threading.Condition(self._lock)
         self._progress = threading.Condition(self._lock)
 
-    def submit(self, upload: Upload) -> None:
-        if upload.done:
-            return
+    def submit(self, *uploads: Upload) -> None:
         with self._lock:
-            self._waiting.setdefault(upload.group, []).append(upload)
+            for upload in uploads:
+                if not upload.done:
+                    self._waiting.setdefault(upload.group, []).append(upload)
             if self._idle:
                 self._work.notify()
             elif self._threads < self._lanes:

@@ -43,7 +43,9 @@ class Gatherer:
     def notify(self, items: list[Json]) -> list[list[Json]]:
         ids = [[f"channel:{item['token']}", f"ack:{item['token']}"] for item in items]
         by_id = self._database.fetch(id for pair in ids for id in pair)
-        others = self.view("token", (i["token"] for i in items if f"channel:{i['token']}" not in by_id))
+        others = self.view(
+            "token", (i["token"] for i in items if f"channel:{i['token']}" not in by_id)
+        )
         acks = self.view("unacks", (doc["uaid"] for docs in others.values() for doc in docs))
         found = []
         for item, pair in zip(items, ids, strict=True):

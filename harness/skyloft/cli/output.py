@@ -2,8 +2,10 @@
 
 import logging
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from datetime import datetime
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -42,7 +44,9 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     click.echo("\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines))
 
 
-def print_records(records: Sequence[Any], as_json: bool, empty: str, hide: Sequence[str] = ()) -> None:
+def print_records(
+    records: Sequence[Any], as_json: bool, empty: str, hide: Sequence[str] = ()
+) -> None:
     """Dataclass instances, as JSON or as a table. `empty` is the message for an empty table."""
     if as_json:
         print_json(records)
@@ -59,6 +63,15 @@ def progress() -> "Progress":
     from rich.progress import Progress
 
     return Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())
+
+
+@contextmanager
+def index_progress() -> Iterator[Callable[[str, float], None]]:
+    """A callback that draws a bar for each index while it is built."""
+    with ExitStack() as stack:
+        bars = cache(lambda: stack.enter_context(progress()))
+        task = cache(lambda name: bars().add_task(f"Indexing {name}", total=1))
+        yield lambda name, share: bars().update(task(name), completed=share)
 
 
 def start_logging() -> None:

@@ -23,7 +23,12 @@ def _split(url: str) -> SplitResult:
     try:
         parts = urlsplit(url.strip())
         split_badly = "@" in parts.path + parts.query + parts.fragment
-        if parts.scheme in {"http", "https"} and parts.hostname and parts.port != 0 and not split_badly:
+        if (
+            parts.scheme in {"http", "https"}
+            and parts.hostname
+            and parts.port != 0
+            and not split_badly
+        ):
             return parts
     except ValueError:
         pass
@@ -173,6 +178,8 @@ class Couch:
     def _read(self, reply: urllib3.BaseHTTPResponse) -> Any:
         if reply.status in {502, 503, 504}:
             raise Unavailable(f"CouchDB at {self.address} is unavailable ({reply.status})")
+        if reply.status < 300 and reply.headers.get("Content-Type") == "text/plain":
+            return reply.data.decode()
         try:
             answer = orjson.loads(reply.data)
         except orjson.JSONDecodeError:

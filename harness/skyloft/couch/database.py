@@ -61,7 +61,8 @@ class Database:
             if row.get("error", "not_found") != "not_found":
                 raise Unavailable(f"CouchDB could not read a document: {row['error']}")
         return {
-            row["id"]: row["doc"] or {"_id": row["id"], "_rev": row["value"]["rev"], "_deleted": True}
+            row["id"]: row["doc"]
+            or {"_id": row["id"], "_rev": row["value"]["rev"], "_deleted": True}
             for row in rows
             if "id" in row and (row["doc"] or deleted)
         }

@@ -16,7 +16,7 @@ def write(track: Track) -> Iterator[str]:
     separator = "\n"
     for number, flight in enumerate(track.flights(), 1):
         for coordinates, times in _lines(flight):
-            geometry = {"type": "LineString", "coordinates": coordinates}
+            geometry: dict[str, object] = {"type": "LineString", "coordinates": coordinates}
             if len(coordinates) == 1:
                 geometry = {"type": "Point", "coordinates": coordinates[0]}
             properties = {"payload": track.payload, "flight": number, "coordTimes": times}

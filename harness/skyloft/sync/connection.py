@@ -25,7 +25,9 @@ def translate(error: redis.RedisError) -> SkyloftError:
         return LoginFailed("Redis refused the password; check SKYLOFT_REDIS_URL")
     # Other errors can quote a command's arguments, and with them a token.
     cause = error if isinstance(error, redis.ConnectionError) else type(error).__name__
-    return Unavailable(f"Redis failed ({cause}); start it (`skyloft up`) or check SKYLOFT_REDIS_URL")
+    return Unavailable(
+        f"Redis failed ({cause}); start it (`skyloft up`) or check SKYLOFT_REDIS_URL"
+    )
 
 
 @contextmanager

@@ -20,7 +20,10 @@ def facts(doc: Json | None) -> list[Fact]:
         return []
     chid, uaid, token, version = doc["chid"], doc["uaid"], doc["token"], doc["version"]
     if doc["type"] == "ack":
-        return [("string", PENDING_OF_CHID + chid, [version]), ("set", PENDING_OF_UAID + uaid, [chid])]
+        return [
+            ("string", PENDING_OF_CHID + chid, [version]),
+            ("set", PENDING_OF_UAID + uaid, [chid]),
+        ]
     return [
         ("string", token, [version]),
         ("string", CHID_OF_TOKEN + token, [chid]),

@@ -55,7 +55,9 @@ def _matches(kind: str, values: list[list[str]], found: Any) -> bool:
     if kind == "set":
         return isinstance(found, set | list) and set(found) == {value[0] for value in values}
     best = max(values, key=lambda value: (len("".join(value)), "".join(value)))
-    return bool(found == (best[0] if kind == "string" else dict(zip(best[::2], best[1::2], strict=True))))
+    return bool(
+        found == (best[0] if kind == "string" else dict(zip(best[::2], best[1::2], strict=True)))
+    )
 
 
 def _compare(sync: Sync) -> Iterator[Difference]:

@@ -13,6 +13,7 @@ from skyloft.design.deploy import deploy
 from skyloft.errors import NotFound
 from skyloft.servers.stack import Stack
 from skyloft.settings import Settings
+from skyloft.sync.mirror import Mirror
 
 
 @contextmanager
@@ -27,7 +28,7 @@ def scratch_servers(*, nodes: int = 1, existing: bool = False) -> Iterator[Setti
         try:
             yield stack.start_servers(backend=os.environ.get("SKYLOFT_BACKEND"), nodes=nodes)
         finally:
-            stack.down(kill=True)
+            stack.erase()
 
 
 @contextmanager
@@ -38,9 +39,11 @@ def scratch_databases(servers: Settings, home: Path | None = None) -> Iterator[S
         servers, home=home or servers.home, archive_db=name, channels_db=f"{name}_channels"
     )
     try:
-        deploy(settings)
+        deploy(settings, checked=False)
         yield settings
     finally:
+        if settings.redis_url:
+            Mirror(settings).clear()
         for database in settings.databases.values():
             with suppress(NotFound):
                 Database(settings.couch(), database).request("DELETE")

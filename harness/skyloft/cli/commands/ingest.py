@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import click
 
@@ -61,7 +61,7 @@ def _open(files: tuple[str], bars: "Progress") -> Iterator["Source"]:
             status = os.fstat(file.fileno())
             if stat.S_ISREG(status.st_mode):
                 watched = bars.wrap_file(file, status.st_size, description=Path(name).name)
-                stream = io.BufferedReader(cast(io.RawIOBase, watched))
+                stream: io.BufferedReader = io.BufferedReader(cast(Any, watched))
                 yield Source(name, stream, datetime.fromtimestamp(status.st_mtime, UTC))
             else:
                 yield Source(name, cast(io.BufferedReader, file), None)

@@ -2,7 +2,6 @@
 
 import difflib
 import sys
-from datetime import UTC, date, datetime, time
 from typing import TYPE_CHECKING
 
 import click
@@ -11,7 +10,7 @@ from skyloft.cli import cli
 from skyloft.cli.output import json_option, print_json, print_records, print_table
 from skyloft.errors import SkyloftError
 from skyloft.exports import FORMATS, export
-from skyloft.exports.track import Track
+from skyloft.exports.selection import select
 
 if TYPE_CHECKING:
     from skyloft.archive.archive import Archive
@@ -28,19 +27,6 @@ def _archive(payload: str | None = None) -> "Archive":
         hint = f"did you mean {names[similar[0]]!r}?" if similar else "see `skyloft payloads`"
         raise SkyloftError(f"no payload {payload!r} has sent a position; {hint}")
     return archive
-
-
-def _moment(text: str | None, of_day: time) -> datetime | None:
-    """A date stands for the time `of_day` on it. UTC is meant unless an offset is given."""
-    if text is None:
-        return None
-    try:
-        if len(text) <= len("YYYY-MM-DD"):
-            return datetime.combine(date.fromisoformat(text), of_day, UTC)
-        moment = datetime.fromisoformat(text.upper())
-    except ValueError:
-        raise SkyloftError(f"{text!r} is not like 2027-01-02 or 2027-01-02T12:00:00Z") from None
-    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
 @cli.command()
@@ -75,7 +61,9 @@ def flights(payload: str, as_json: bool) -> None:
     if as_json:
         print_json(found)
     else:
-        print_table(["flight", "start", "end"], ((n, f.start, f.end) for n, f in enumerate(found, 1)))
+        print_table(
+            ["flight", "start", "end"], ((n, f.start, f.end) for n, f in enumerate(found, 1))
+        )
 
 
 @cli.command()
@@ -97,16 +85,6 @@ def track(
 
     Example: skyloft track SKYLARK --flight -1 --format kml > flight.kml
     """
-    start, end = _moment(since, time.min), _moment(until, time(23, 59, 59, 999_000))
-    if start and end and start > end:
-        raise SkyloftError("--since is later than --until")
-    archive = _archive(payload)
-    if flight is not None:
-        found = archive.flights(payload)
-        if not 0 < abs(flight) <= len(found):
-            raise SkyloftError(f"there is no flight {flight}; {payload!r} has {len(found)}")
-        chosen = found[flight - (flight > 0)]
-        start, end = max(start or chosen.start, chosen.start), min(end or chosen.end, chosen.end)
-    selection = Track(archive, payload, start, end)
+    selection = select(_archive(payload), payload, since, until, flight)
     sys.stdout.buffer.writelines(export(selection, "json" if as_json else format))
     sys.stdout.buffer.flush()

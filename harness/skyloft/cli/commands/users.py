@@ -36,7 +36,10 @@ def user() -> None:
     help="What the account is for; listener by default. May be repeated.",
 )
 @click.option(
-    "--callsign", "callsigns", multiple=True, help="A callsign it owns besides NAME. May be repeated."
+    "--callsign",
+    "callsigns",
+    multiple=True,
+    help="A callsign it owns besides NAME. May be repeated.",
 )
 @json_option
 def add(name: str, roles: tuple[str, ...], callsigns: tuple[str, ...], as_json: bool) -> None:

@@ -1,0 +1,29 @@
+"""`demo`."""
+
+import click
+
+from skyloft.cli import cli
+from skyloft.cli.output import say
+
+
+@cli.command()
+@click.option(
+    "--backend",
+    type=click.Choice(["conda", "docker"]),
+    envvar="SKYLOFT_BACKEND",
+    help="As for `up`.",
+)
+def demo(backend: str | None) -> None:
+    """Simulate a flight, on servers of its own, and show it.
+
+    Each run starts afresh. `skyloft down` stops it.
+
+    Example: skyloft demo
+    """
+    from skyloft.demo import demo_settings
+    from skyloft.demo.tour import tour
+    from skyloft.settings import Settings
+
+    say("Starting CouchDB and Redis, and flying a balloon...")
+    for number, paragraph in enumerate(tour(demo_settings(Settings.load()), backend)):
+        click.echo(f"\n{paragraph}" if number else paragraph)

@@ -1,0 +1,1 @@
+"""The live tracker page, which the gateway serves."""

@@ -1,0 +1,27 @@
+// Building the page. Users' text only ever becomes text nodes.
+
+export const byId = (id) => document.getElementById(id);
+
+export function element(tag, properties, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+// Left alone if nothing has changed, so that a selection, an open menu or a tap is not lost.
+export function fill(id, children) {
+  const target = byId(id);
+  const html = (nodes) => [...nodes].map((node) => node.outerHTML).join("");
+  if (html(target.children) !== html(children)) {
+    target.replaceChildren(...children);
+  }
+}
+
+// Plotly reads some HTML in its labels.
+export const plotlyText = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+
+// Plotly is large, so the data is fetched while it loads.
+export const plotlyReady = new Promise((resolve) => {
+  const check = () => (window.Plotly ? resolve(window.Plotly) : setTimeout(check, 10));
+  check();
+});
