@@ -2,7 +2,9 @@ import pytest
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
-from skyloft.testing.scratch import scratch_databases
+from skyloft import ChannelStore
+from skyloft.design.deploy import deploy
+from skyloft.testing.scratch import scratch_databases, scratch_servers
 from tests.support import archive_http
 
 hypothesis_settings.register_profile(
@@ -38,3 +40,17 @@ def db(settings):
     """The archive over plain HTTP, as an admin."""
     with archive_http(settings) as session:
         yield session
+
+
+@pytest.fixture
+def store(settings):
+    with ChannelStore(settings) as store:
+        yield store
+
+
+@pytest.fixture
+def own_servers():
+    """Servers that this test alone uses, and so may stop and flush."""
+    with scratch_servers() as servers:
+        deploy(servers, checked=False)
+        yield servers

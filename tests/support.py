@@ -7,12 +7,19 @@ import os
 import secrets
 import subprocess
 import sys
+import tempfile
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import replace
+from datetime import timedelta
+from pathlib import Path
 
 import requests
 
 from skyloft.accounts import Accounts
+from skyloft.errors import SkyloftError
 from skyloft.policy import Role
 
 
@@ -112,3 +119,47 @@ def eventually(check, seconds=20):
         assert time.monotonic() < deadline, f"still false after {seconds} s"
         time.sleep(0.03)
     return result
+
+
+def fly(archive, payload, start, altitudes, step=10, longitudes=None, callsign="M0XYZ"):
+    """Upload a sentence for each altitude, `step` seconds apart, and return their texts."""
+    times = [start + timedelta(seconds=step * n) for n in range(len(altitudes))]
+    longitudes = longitudes or [n / 1000 for n in range(len(altitudes))]
+    texts = [
+        sentence(f"{payload},{n},{times[n]:%H:%M:%S},51.5,{longitudes[n]:.5f},{altitude}")
+        for n, altitude in enumerate(altitudes)
+    ]
+    messages = (received(t, callsign, time_created=at) for t, at in zip(texts, times, strict=True))
+    assert all(outcome.ok for outcome in archive.add_many(messages))
+    return texts
+
+
+def at_once(work, items):
+    """`work(item)` for every item, on threads that start together. An error is a result too."""
+    items = list(items)
+    gate = threading.Barrier(len(items))
+
+    def one(item):
+        gate.wait()
+        try:
+            return work(item)
+        except SkyloftError as error:
+            return error
+
+    with ThreadPoolExecutor(len(items)) as pool:
+        return list(pool.map(one, items))
+
+
+@contextmanager
+def background(settings, *args):
+    """A running command, whose `output()` is what it has printed so far."""
+    with tempfile.NamedTemporaryFile() as log:
+        process = subprocess.Popen(
+            **command(settings, *args), stdin=subprocess.PIPE, stdout=log, stderr=log
+        )
+        process.output = Path(log.name).read_text
+        with process:
+            try:
+                yield process
+            finally:
+                process.kill()

@@ -9,6 +9,7 @@ from pathlib import Path
 import platformdirs
 
 from skyloft.couch import Couch
+from skyloft.couch.client import READ_SECONDS
 from skyloft.errors import SkyloftError
 from skyloft.state import State
 
@@ -48,10 +49,10 @@ class Settings:
         """Each database's name on the server, under its name in the source folders."""
         return {"habitat": self.archive_db, "simplepush": self.channels_db}
 
-    def couch(self) -> Couch:
+    def couch(self, patience: float = READ_SECONDS) -> Couch:
         if not self.couchdb_urls:
             raise SkyloftError("no CouchDB to talk to: run `skyloft up` or set SKYLOFT_COUCHDB_URL")
-        return Couch(self.couchdb_urls)
+        return Couch(self.couchdb_urls, patience)
 
     def environ(self) -> dict[str, str]:
         """The variables that give another process these settings."""

@@ -1,4 +1,5 @@
 // A sentence and its receivers. Only what differs from `old` is checked again.
+// Sizes and counts do not bind a writer who mends, since the union of two sides may exceed them.
 const fields = require("lib/archive/fields");
 const rights = require("lib/archive/rights");
 const json = require("lib/json");
@@ -77,7 +78,7 @@ function checkReceivers(receivers, before, writer) {
   }
   for (const callsign in receivers) {
     const old = json.own(before, callsign);
-    if (!old) {
+    if (!old && !writer.mends) {
       rights.checkRoom(writer, callsign, count);
     }
     if (!old || !json.equal(old, receivers[callsign])) {

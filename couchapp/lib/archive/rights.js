@@ -54,9 +54,9 @@ exports.checkParser = function (rights) {
   }
 };
 
-// `count` includes the new receiver. Menders are exempt: a union must never be refused.
+// `count` includes the new receiver.
 exports.checkRoom = function (rights, callsign, count) {
-  if (count > limits.open_receivers && !rights.mends) {
+  if (count > limits.open_receivers) {
     const limit = rights.hasReserve(callsign) ? limits.receivers : limits.open_receivers;
     if (count > limit) {
       refuse.forbidden(`receivers: this sentence has reached the limit of ${limit}`);

@@ -54,7 +54,9 @@ def _query(params: Mapping[str, Any]) -> str:
 class Couch:
     """A CouchDB server, or several nodes of one cluster. Safe to share between threads."""
 
-    def __init__(self, urls: str | Sequence[str]) -> None:
+    def __init__(self, urls: str | Sequence[str], patience: float = READ_SECONDS) -> None:
+        """A connection that is silent for `patience` seconds counts as lost."""
+        self._patience = patience
         nodes = [_split(url) for url in ([urls] if isinstance(urls, str) else urls)]
         self.name = unquote(nodes[0].username or "")
         self._password = unquote(nodes[0].password or "")
@@ -101,7 +103,7 @@ class Couch:
         *,
         params: Mapping[str, Any] | None = None,
         headers: Mapping[str, str] | None = None,
-        timeout: float | None = READ_SECONDS,
+        timeout: float | None = None,
     ) -> Any:
         """Send `body` (JSON, or bytes that hold JSON) and return the JSON reply.
 
@@ -127,7 +129,7 @@ class Couch:
             if self._cookie != stale_cookie:
                 return
             login = orjson.dumps({"name": self.name, "password": self._password})
-            reply = self._send("POST", "/_session", login, {}, READ_SECONDS)
+            reply = self._send("POST", "/_session", login, {}, None)
             if reply.status in {401, 403}:
                 raise LoginFailed(
                     f"CouchDB at {self.address} refused the password for {self.name!r}; "
@@ -144,7 +146,7 @@ class Couch:
         timeout: float | None,
     ) -> urllib3.BaseHTTPResponse:
         headers = {"Content-Type": "application/json", "Accept": "application/json", **headers}
-        limits = urllib3.Timeout(connect=CONNECT_SECONDS, read=timeout)
+        limits = urllib3.Timeout(connect=CONNECT_SECONDS, read=timeout or self._patience)
         first = self._node
         # One try more than there are nodes, as a kept-alive connection may just have been closed.
         for step in range(len(self.addresses) + 1):
@@ -160,6 +162,7 @@ class Couch:
                 )
             except urllib3.exceptions.HTTPError as error:
                 cause = error
+                self._pool.clear()  # The other kept-alive connections are as good as dead.
                 silent = isinstance(error, urllib3.exceptions.TimeoutError)
                 if silent and step + 1 >= len(self.addresses):
                     break

@@ -4,8 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 from urllib.parse import quote
 
-from skyloft.couch.client import READ_SECONDS, Couch, Json
+from skyloft.couch.client import Couch, Json
 from skyloft.errors import CouchError, NotFound, Unavailable
+
+# A view answers only once its index is built, which CouchDB itself allows an hour.
+INDEX_SECONDS = 3_700
 
 
 def _id_path(id: str) -> str:
@@ -118,7 +121,7 @@ class Database:
         params = {"since": since, "limit": limit, "seq_interval": limit, **params}
         if wait:
             params |= {"feed": "longpoll", "timeout": int(wait * 1000)}
-        timeout = wait * 2 + 5 if wait else READ_SECONDS
+        timeout = wait * 2 + 5 if wait else None
         page: Json = self.request("GET", "/_changes", params=params, timeout=timeout)
         if "last_seq" not in page:
             raise Unavailable("CouchDB cut the changes feed short")
@@ -137,7 +140,7 @@ class Database:
         if view == "_all_docs":
             return self.request("POST", f"/_all_docs{suffix}", body)
         design, name = view.split("/")
-        return self.request("POST", f"/_design/{design}/_view/{name}{suffix}", body, timeout=None)
+        return self.request("POST", f"/_design/{design}/_view/{name}{suffix}", body, timeout=INDEX_SECONDS)
 
     @staticmethod
     def _rows(reply: Json, field: str = "rows") -> list[Json]:

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from skyloft.archive.records import Outcome
@@ -33,9 +34,7 @@ class Intake:
         self._waiters: dict[Upload, _Waiter] = {}
         self._bytes = 0
         self._moved = 0
-        self._writer = Writer(
-            database, on_batch=lambda done: self._loop.call_soon_threadsafe(self._finish, done)
-        )
+        self._writer = Writer(database, on_batch=self._on_batch)
         metrics.QUEUED.set_function(lambda: len(self._waiters))
 
     async def store(self, caller: Caller, uploads: Sequence[Upload]) -> list[Outcome]:
@@ -75,6 +74,10 @@ class Intake:
             if self._moved == moved:
                 raise Refusal(503, "unavailable", "CouchDB is not answering; try again")
         metrics.STORE_SECONDS.observe(time.monotonic() - started)
+
+    def _on_batch(self, uploads: list[Upload]) -> None:
+        with suppress(RuntimeError):  # The loop has closed, and nobody is waiting any more.
+            self._loop.call_soon_threadsafe(self._finish, uploads)
 
     def _finish(self, uploads: list[Upload]) -> None:
         self._moved += 1

@@ -52,7 +52,7 @@ class Calendar:
         if self._recent:
             # The median shrugs off one garbled time. Once there is one, time mostly runs forwards.
             slack = 6 * HOUR if len(self._recent) == self._recent.maxlen else 12 * HOUR
-            earliest = statistics.median_low(self._recent) - slack
+            earliest = statistics.median_high(self._recent) - slack
             moment = max(moment, earliest + (of_day - earliest) % DAY)
         if self._live:
             # A sentence that agrees with the wall clock was sent just now, whatever came before.

@@ -19,7 +19,7 @@ class Sync:
     """Any number may run at once: each page is committed only by whichever gets there first."""
 
     def __init__(self, settings: Settings) -> None:
-        self.database = Database(settings.couch(), settings.channels_db)
+        self.database = Database(settings.couch(patience=10), settings.channels_db)
         self.mirror = Mirror(settings)
 
     def catch_up(self, wait: float = 0) -> int:

@@ -51,11 +51,18 @@ export function showOnMap(flight) {
   return draw();
 }
 
+// The track, and the listeners who are no further from its middle than it is long.
 function fit(width, height) {
-  const span = (values) => values.reduce(([low, high], v) => [Math.min(low, v), Math.max(high, v)], [Infinity, -Infinity]);
-  const [[west, east], [south, north]] = [span(traces[0].x), span(traces[0].y)];
-  const scale = Math.max((east - west) / (width * 0.66), (north - south) / (height * 0.7), 0.00005);
-  return { x: (west + east) / 2, y: (south + north) / 2, scale };
+  const around = (places) => {
+    const span = (axis) => places.reduce(([low, high], p) => [Math.min(low, p[axis]), Math.max(high, p[axis])], [Infinity, -Infinity]);
+    const [[west, east], [south, north]] = [span(0), span(1)];
+    return { x: (west + east) / 2, y: (south + north) / 2, across: east - west, up: north - south };
+  };
+  const [track, ...others] = traces.map((trace) => trace.x.map((x, i) => [x, trace.y[i]]));
+  const alone = around(track);
+  const isNear = ([x, y]) => Math.hypot(x - alone.x, y - alone.y) <= Math.hypot(alone.across, alone.up);
+  const { x, y, across, up } = around(track.concat(others.flat().filter(isNear)));
+  return { x, y, scale: Math.max(across / (width * 0.72), up / (height * 0.68), 0.00005) };
 }
 
 async function draw() {

@@ -1,0 +1,131 @@
+"""`Archive`: batches, races, streams and pages."""
+
+import itertools
+import time
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from skyloft import Archive, SkyloftError
+from skyloft.archive import archive as archive_module
+from skyloft.archive import queries
+from tests.proxy import Proxy
+from tests.support import SENTENCE, at_once, doc_id, fly, info, position, received, sentence, telem
+
+NOON = datetime(2020, 6, 1, 12, tzinfo=UTC)
+
+
+@pytest.mark.parametrize("archives", [1, 10])
+def test_100_threads_add_one_sentence(settings, archive, archives):
+    """With one `Archive` they share batches. With several, conflicts have to be retried."""
+    pool = [Archive(settings) for _ in range(archives)]
+    outcomes = at_once(lambda n: pool[n % archives].add(received(callsign=f"L{n}")), range(100))
+    assert sorted(outcome.result for outcome in outcomes) == ["created"] + ["updated"] * 99
+    assert len(archive.get(doc_id(SENTENCE))["receivers"]) == 100
+
+
+def test_each_message_has_its_own_outcome(archive):
+    loop = {}
+    loop["self"] = loop
+    messages = [
+        received(),
+        received(callsign=""),
+        telem(latitude=float("nan")),
+        telem(n=10**30),
+        telem(pad="x" * 70_000),
+        telem(loop=loop),
+        "not a message",
+        received(callsign="B"),
+        received(),
+    ]
+    outcomes = archive.add_many(messages)
+    assert [o.result for o in outcomes] == ["created", *["refused"] * 6, "updated", "unchanged"]
+    assert outcomes[3].reason.startswith("data.n is too large")
+    assert archive.get(outcomes[0].id)["receivers"].keys() == {"M0XYZ", "B"}
+
+
+def test_another_writers_sentence_is_found(settings, archive):
+    archive.add(received())
+    assert Archive(settings).add(telem(callsign=None, x=1)).result == "updated"
+    assert Archive(settings).add(received()).result == "unchanged"
+
+
+def test_a_deleted_sentence_can_be_uploaded_again(archive):
+    archive.database.delete(archive.get(archive.add(received()).id))
+    assert archive.add(received()).result == "created"
+
+
+def test_information_in_one_batch_and_in_a_race(settings, archive, db):
+    radios = "AABAA"
+    outcomes = archive.add_many(info(radio=radio) for radio in radios)
+    assert [o.result for o in outcomes] == [
+        "created",
+        "unchanged",
+        "created",
+        "created",
+        "unchanged",
+    ]
+    raced = at_once(lambda _: Archive(settings).add(info(radio="C")), range(20))
+    assert sorted(outcome.result for outcome in raced) == ["created"] + ["unchanged"] * 19
+    assert "".join(doc["data"]["radio"] for doc in db.docs()) == "ABAC"
+
+
+def test_dated_information_can_be_replayed(archive):
+    history = [info(radio=r) | {"time_created": 1600000000 + n} for n, r in enumerate("ABA")]
+    archive.add_many(history)
+    assert {outcome.result for outcome in archive.add_many(history)} == {"unchanged"}
+
+
+def test_a_stream_is_read_only_a_window_ahead(archive, monkeypatch):
+    monkeypatch.setattr(archive_module, "WINDOW_MESSAGES", 20)
+    numbers = itertools.count()
+    endless = (received(sentence(f"T,{n}")) for n in numbers)
+    assert len(list(itertools.islice(archive.add_stream(endless), 50))) == 50
+    assert next(numbers) <= 71
+
+
+def test_a_lost_connection_does_not_double_a_position(settings, db):
+    with Proxy(settings.couchdb_urls[0]) as proxy:
+        cuts = iter([True])
+        proxy.cut_when = lambda data: b'"docs"' in data and next(cuts, False)
+        assert Archive(replace(settings, couchdb_urls=(proxy.url,))).add(position()).ok
+    assert len(db.docs()) == 1
+
+
+def test_a_server_that_is_down_raises_at_once(settings):
+    with Proxy(settings.couchdb_urls[0]) as proxy:
+        gone = Archive(replace(settings, couchdb_urls=(proxy.url,)))
+    started = time.monotonic()
+    with pytest.raises(SkyloftError, match="does not answer"):
+        gone.add_many(received(sentence(f"T,{n}")) for n in range(2000))
+    assert time.monotonic() - started < 30
+
+
+def test_pages_neither_skip_nor_repeat_rows_with_one_key(archive):
+    fly(archive, "T", NOON, range(7))
+    archive.add_many(received(SENTENCE + " " * n, f"L{n}", time_created=NOON) for n in range(7))
+    query = queries.track_range("T")
+    whole = archive.database.page("archive/track", **query)
+    assert list(archive.database.rows("archive/track", page_size=2, **query)) == whole
+    assert len(whole) == 14
+
+
+def test_a_track_between_two_times(archive):
+    fly(archive, "T", NOON, range(5))
+    fly(archive, "t", NOON, [99])
+    start, end = NOON + timedelta(seconds=10), NOON + timedelta(seconds=30)
+    assert [point.altitude for point in archive.track("T", start, end)] == [1, 2, 3]
+    assert list(archive.track("T", end, start)) == []
+
+
+def test_flights_are_told_apart(archive):
+    fly(archive, "T", NOON, [100, 9000, 12000, 12000], step=5000)
+    fly(archive, "T", NOON + timedelta(hours=18), [12001, 500])  # It slept through the night.
+    fly(archive, "T", NOON + timedelta(hours=21), [101])
+    fly(archive, "T", NOON + timedelta(days=9), [15000, 15001])
+    hours = [
+        [(t - NOON) // timedelta(hours=1) for t in (f.start, f.end)] for f in archive.flights("T")
+    ]
+    assert hours == [[0, 18], [21, 21], [216, 216]]
+    assert archive.flights("nothing") == []

@@ -1,0 +1,70 @@
+"""The channel store with curl alone, and its validator."""
+
+import pytest
+
+from tests.support import Http, unique
+
+CHANNEL = {"chid": "c/1?", "uaid": "u", "token": "_t.-"}
+
+
+@pytest.fixture
+def db(settings):
+    return Http(f"{settings.couchdb_urls[0]}/{settings.channels_db}")
+
+
+def call(db, handler, **body):
+    reply = db.post(f"/_design/channels/_update/{handler}", json=body)
+    return reply.json().get("error") or reply.json()["result"]
+
+
+def test_a_channels_whole_life(db, store):
+    token = CHANNEL["token"]
+    assert [call(db, "register", **CHANNEL) for _ in range(2)] == ["created", "unchanged"]
+    assert call(db, "notify", token=token, version="9223372036854775806") == "updated"
+    assert [ack.version for ack in store.pending("u")] == [2**63 - 2]
+    assert call(db, "ack", token=token, uaid="u", version=5) == "unchanged"
+    assert call(db, "ack", token=token, uaid="u", version="9223372036854775806") == "removed"
+    assert call(db, "version", token=token, version="9223372036854775807") == "updated"
+    assert store.pending("u") == []
+    assert call(db, "pending", **CHANNEL, version="9223372036854775807") == "created"
+    assert call(db, "remove", token=token, uaid="u") == "removed"
+    assert db.docs() == []
+
+
+def test_refusals(db):
+    token = CHANNEL["token"]
+    call(db, "register", **CHANNEL)
+    call(db, "notify", token=token, version=2)
+    before = db.docs()
+    assert call(db, "register", **CHANNEL | {"uaid": "v"}) == "chid_taken"
+    assert call(db, "register", **CHANNEL | {"chid": "d"}) == "token_taken"
+    assert call(db, "register", chid="d", uaid="u") == "bad_request"
+    assert call(db, "notify", token=token, version=2) == "stale_version"
+    assert call(db, "notify", token="other", version=2) == "unknown_token"
+    assert call(db, "version", token=token, version=2**53 + 1) == "bad_request"
+    assert call(db, "ack", token=token, uaid="v", version=2) == "not_owner"
+    assert call(db, "remove", token=token, uaid="v") == "not_owner"
+    assert db.docs() == before
+
+
+@pytest.mark.parametrize(
+    ("change", "named"),
+    [
+        ({"type": "other"}, "type"),
+        ({"token": "token:lookup:x"}, "token"),
+        ({"chid": ""}, "chid"),
+        ({"uaid": 7}, "uaid"),
+        ({"version": 6}, "version"),
+        ({"version": "06"}, "version"),
+        ({"version": "9223372036854775808"}, "version"),
+        ({"version": "4"}, "only rises"),
+        ({"uaid": "v"}, "never change"),
+        ({"_id": "channel:not-its-token", "_rev": None}, "_id"),
+    ],
+)
+def test_the_validator(shared_settings, change, named):
+    db = Http(f"{shared_settings.couchdb_urls[0]}/{shared_settings.channels_db}")
+    doc = {"_id": unique("i"), "type": "channel", "version": "5", **CHANNEL}
+    doc["_rev"] = db.post("", json=doc).json()["rev"]
+    reply = db.post("", json={k: v for k, v in (doc | change).items() if v is not None})
+    assert (reply.status_code, named in reply.json()["reason"]) == (403, True)

@@ -1,0 +1,169 @@
+"""`ChannelStore`: each rule, on real CouchDB."""
+
+from dataclasses import replace
+
+import pytest
+
+from skyloft import Channel, ChannelStore, SkyloftError
+from skyloft.channels.records import (
+    ChannelConflict,
+    ChannelError,
+    NotOwner,
+    StaleVersion,
+    UnknownChannel,
+    UnknownToken,
+)
+from tests.proxy import Proxy
+from tests.support import at_once
+
+MAX = 2**63 - 1
+
+
+def pending(store, uaid="u"):
+    return [(ack.chid, ack.version) for ack in store.pending(uaid)]
+
+
+def documents(store):
+    return [row["id"] for row in store.database.rows("_all_docs") if row["id"][0] != "_"]
+
+
+def test_a_channel_starts_at_0_with_a_random_token(store):
+    first, second = store.register_many([("a", "u"), ("b", "u")])
+    assert (first.version, len(first.token), first.token != second.token) == (0, 48, True)
+    assert store.get("a") == store.get_by_token(first.token) == first
+    assert store.channels("u") == [first, second]
+    assert (store.get("z"), store.get_by_token("z"), store.channels("U")) == (None, None, [])
+    assert first.token not in repr(first)
+
+
+def test_the_documents_have_exactly_the_agreed_fields(store):
+    store.notify(store.register("c", "u", "_t").token, 334)
+    for type in ("channel", "ack"):
+        doc = store.database.get(f"{type}:_t")
+        fields = {"type": type, "chid": "c", "uaid": "u", "token": "_t", "version": "334"}
+        assert doc == {"_id": f"{type}:_t", "_rev": doc["_rev"], **fields}
+
+
+def test_registering_again_gives_the_same_token(store):
+    first = store.notify(store.register("c", "u").token, 3)
+    assert store.register("c", "u") == store.register("c", "u", "other") == first
+
+
+def test_anothers_chid_or_token_is_a_conflict(store):
+    store.register("c", "u", "t")
+    for chid, token in (("c", None), ("d", "t")):
+        with pytest.raises(ChannelConflict):
+            store.register(chid, "v", token)
+    assert store.register("d", "w").uaid == "w"
+
+
+@pytest.mark.parametrize("same", ["chid", "token"])
+def test_of_racing_registrations_exactly_one_wins(store, same):
+    def register(n):
+        return store.register(*(("c", f"u{n}") if same == "chid" else (f"c{n}", "u", "t")))
+
+    results = at_once(register, range(12))
+    assert sorted(type(r).__name__ for r in results) == ["Channel"] + ["ChannelConflict"] * 11
+    assert len(documents(store)) == 2
+
+
+def test_a_device_racing_itself_gets_one_token(store):
+    assert len(set(at_once(lambda _: store.register("c", "u"), range(8)))) == 1
+
+
+def test_versions_only_rise_and_are_exact(store):
+    token = store.register("c", "u").token
+    for version in (9, 10, 2**53, 2**53 + 1, MAX - 1, MAX):
+        assert store.notify(token, version).version == version
+        with pytest.raises(StaleVersion):
+            store.notify(token, version)
+    assert (store.get("c").version, pending(store)) == (MAX, [("c", MAX)])
+
+
+@pytest.mark.parametrize("method", ["notify", "raise_version"])
+def test_the_refusals_are_distinct_and_quote_no_token(store, method):
+    store.register("c", "u", "secret")
+    cases = [("secret", 0, StaleVersion), ("unknown", 1, UnknownToken)]
+    for token, version, kind in cases + [("secret", v, ChannelError) for v in (-1, MAX + 1, 1.5)]:
+        with pytest.raises(ChannelError) as raised:
+            getattr(store, method)(token, version)
+        assert (type(raised.value), token in str(raised.value)) == (kind, False)
+    assert pending(store) == []
+
+
+@pytest.mark.parametrize("token", ["ack:c", "a b", "", "é", "t\n", "x" * 257])
+def test_a_token_cannot_look_like_another_redis_key(store, token):
+    with pytest.raises(ChannelError, match=r"^token must"):
+        store.register("c", "u", token)
+    assert documents(store) == []
+
+
+def test_of_racing_notifications_the_highest_wins(store):
+    token = store.register("c", "u").token
+    results = at_once(lambda version: store.notify(token, version), range(1, 16))
+    assert {type(result) for result in results} <= {Channel, StaleVersion}
+    assert (store.get("c").version, pending(store)) == (15, [("c", 15)])
+
+
+def test_many_notifications_are_answered_one_by_one(store):
+    store.register_many([("a", "u", "ta"), ("b", "u", "tb")])
+    results = store.notify_many([("ta", 2), ("no", 1), ("ta", 1), ("tb", 1), ("ta", 3)])
+    assert [type(r) for r in results] == [Channel, UnknownToken, StaleVersion, Channel, Channel]
+    assert pending(store) == [("a", 3), ("b", 1)]
+
+
+def test_acknowledging_5_does_not_clear_6(store):
+    token = store.register("c", "u").token
+    store.notify_many([(token, 5), (token, 6)])
+    assert (store.acknowledge("u", "c", 5), pending(store)) == (False, [("c", 6)])
+    assert (store.acknowledge("u", "c", 6), pending(store)) == (True, [])
+    assert store.acknowledge("u", "c", 6) is False
+    with pytest.raises(UnknownChannel):
+        store.acknowledge("u", "nothing", 1)
+
+
+def test_a_device_cannot_touch_anothers_channel(store):
+    store.notify(store.register("c", "u").token, 1)
+    with pytest.raises(NotOwner):
+        store.acknowledge("v", "c", 1)
+    with pytest.raises(NotOwner):
+        store.remove("v", ["c"])
+    assert (store.remove_uaid("v"), pending(store)) == (0, [("c", 1)])
+
+
+def test_a_crash_between_the_two_writes_loses_no_notification(settings, store):
+    token = store.register("c", "u").token
+    with Proxy(settings.couchdb_urls[0]) as proxy:
+        proxy.cut_when = lambda data: b'{"docs":[{"_id":"channel:' in data
+        with pytest.raises(SkyloftError):
+            ChannelStore(replace(settings, couchdb_urls=(proxy.url,))).notify(token, 7)
+    assert (store.get("c").version, pending(store)) == (0, [("c", 7)])
+    assert store.notify(token, 7).version == 7
+
+
+def test_a_registration_that_crashed_is_finished_by_its_retry(settings, store):
+    with Proxy(settings.couchdb_urls[0]) as proxy:
+        proxy.cut_when = lambda data: b'{"docs":[{"_id":"channel:' in data
+        with pytest.raises(SkyloftError):
+            ChannelStore(replace(settings, couchdb_urls=(proxy.url,))).register("c", "u", "t")
+    assert store.register("c", "u").token == "t"
+
+
+def test_removal_leaves_nothing_behind(store):
+    channels = store.register_many([("a", "u"), ("b", "u"), ("c", "u")])
+    store.notify_many((channel.token, 1) for channel in channels)
+    assert (store.remove("u", ["a", "nothing"]), pending(store)) == (1, [("b", 1), ("c", 1)])
+    assert (store.remove_uaid("u"), documents(store)) == (2, [])
+    assert store.register("a", "v", channels[0].token).version == 0
+
+
+def test_removal_racing_with_notifications_leaves_no_ack(store):
+    for attempt in range(3):
+        token = store.register("c", "u").token
+        at_once(lambda n, t=token: store.notify(t, n) if n else store.remove_uaid("u"), range(6))
+        assert documents(store) == [], attempt
+
+
+def test_a_plain_delete_frees_the_chid(store):
+    store.database.delete(store.database.get(f"channel:{store.register('c', 'u').token}"))
+    assert store.register("c", "v").uaid == "v"
