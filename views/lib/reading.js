@@ -13,6 +13,9 @@ function parsedTimeOfDay(value) {
   return typeof value === "string" ? ukhas.clock(value) : NaN;
 }
 
+// payload, count, timeOfDay, latitude, longitude and altitude
+const ALL_FACTS = 6;
+
 function parsedFacts(data) {
   const facts = {};
   const timeOfDay = parsedTimeOfDay(data.time);
@@ -43,9 +46,9 @@ function hasFix({ latitude, longitude }) {
 function read(doc) {
   const callsigns = Object.keys(doc.receivers);
   const parsed = Object.keys(doc.data).length > 1;
-  const facts = ukhas.decode(base64.decode(doc.data._raw));
-  if (parsed) {
-    Object.assign(facts, parsedFacts(doc.data));
+  let facts = parsed ? parsedFacts(doc.data) : {};
+  if (Object.keys(facts).length < ALL_FACTS) {
+    facts = Object.assign(ukhas.decode(base64.decode(doc.data._raw)), facts);
   }
   const heard = time.estimate(Object.values(doc.receivers));
   const isPoint = Boolean(facts.payload) && hasFix(facts) && !doc.data._fix_invalid;

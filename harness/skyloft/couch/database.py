@@ -140,7 +140,9 @@ class Database:
         if view == "_all_docs":
             return self.request("POST", f"/_all_docs{suffix}", body)
         design, name = view.split("/")
-        return self.request("POST", f"/_design/{design}/_view/{name}{suffix}", body, timeout=INDEX_SECONDS)
+        return self.request(
+            "POST", f"/_design/{design}/_view/{name}{suffix}", body, timeout=INDEX_SECONDS
+        )
 
     @staticmethod
     def _rows(reply: Json, field: str = "rows") -> list[Json]:

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from skyloft.couch import Database, Json
+from skyloft.design.plan import DesignChange
 from skyloft.design.render import Design
 from skyloft.design.samples import SAMPLES, Samples
 from skyloft.errors import CouchError, NotFound, SkyloftError
@@ -20,7 +21,7 @@ _PROBE = """function (doc, req) {
     const loaded = require(body.module);
     body.docs.forEach((sample) => loaded.map(function () {})(sample));
   } catch (thrown) {
-    return [null, { json: { fault: String(thrown[2] || thrown), module: thrown.fileName || "" } }];
+    return [null, { json: { fault: String(thrown[2] || thrown) } }];
   }
   return [null, { json: {} }];
 }"""
@@ -30,10 +31,27 @@ _MODULE = re.compile(r"require\(\\*'([^'\\]+)")
 class BrokenDesign(SkyloftError):
     def __init__(self, file: str, problem: str) -> None:
         super().__init__(f"{file} is broken, so nothing was deployed: {problem[:300]}")
+        self.file = file
+        self.problem = problem
 
 
-def check(target: Database, designs: list[Design]) -> None:
+def check(changes: list[tuple[Design, DesignChange]]) -> None:
     """Raise `BrokenDesign` unless one database's design documents work."""
+    try:
+        _try_out(changes[0][1].database, [design for design, _ in changes])
+    except BrokenDesign as broken:
+        # A fault inside a module shows in whichever file calls it. What is new is the suspect.
+        edited = {
+            d.files[place] for d, change in changes for place in change.edited() if place in d.files
+        }
+        if broken.file in edited or not 0 < len(edited) <= 3:
+            raise
+        raise BrokenDesign(
+            " or ".join(sorted(edited)), f"in {broken.file}, {broken.problem}"
+        ) from None
+
+
+def _try_out(target: Database, designs: list[Design]) -> None:
     scratch = Database(target.couch, f"{target.name}_skyloft_check")
     samples = SAMPLES[designs[0].database]
     _drop(scratch)
@@ -87,7 +105,7 @@ def _check_modules(scratch: Database, design: Design, samples: Samples) -> None:
         body = {"module": module, "docs": samples.valid if module.startswith("maps/") else []}
         if found := scratch.call(f"{design.name}-probe", "probe", body):
             # Where modules require each other, the innermost that is named is the broken one.
-            culprit = [module, found["module"], *_MODULE.findall(found["fault"])]
+            culprit = [module, *_MODULE.findall(found["fault"])]
             file = next(files[name] for name in reversed(culprit) if name in files)
             raise BrokenDesign(file, found["fault"].rpartition("raised error ")[2])
 
@@ -96,9 +114,10 @@ def _install(scratch: Database, design: Design) -> None:
     try:
         scratch.put(design.document())
     except CouchError as error:
-        views = [f for place, f in design.files.items() if place.startswith("views/")]
-        named = [f for f in views if f.split("/")[-2] in re.findall(r"\w+", error.reason)]
-        raise BrokenDesign((named or views or [design.id])[0], error.reason) from None
+        views = [place for place in design.files if re.match("views/(?!lib/)", place)]
+        quoted = re.findall(r"[`']([^`']+)[`']", error.reason)
+        named = [p for p in views if design.texts[p] in quoted or p.split("/")[1] in quoted]
+        raise BrokenDesign(design.files[named[0]] if named else design.id, error.reason) from None
 
 
 def _check_validator(scratch: Database, file: str, samples: Samples) -> None:

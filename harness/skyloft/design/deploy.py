@@ -8,6 +8,7 @@ from skyloft.design import history, stage
 from skyloft.design.check import check
 from skyloft.design.plan import DesignChange, Plan, content, plan
 from skyloft.design.render import Design, render
+from skyloft.design.storage import avoid_faulty_compression
 from skyloft.errors import CouchError, SkyloftError
 from skyloft.settings import Settings
 
@@ -26,17 +27,25 @@ def deploy(
     """Deploy, and return the names of what was written: none, if the server was up to date."""
     designs = designs or render()
     wanted = plan(settings, designs)
-    if wanted.changed() and "_admin" not in settings.couch().user()["roles"]:
-        raise SkyloftError("deploying needs a server admin's name and password in the address")
+    if wanted.changed():
+        prepare(settings)
     if checked:
-        pairs = zip(designs, wanted.designs, strict=True)
-        for source, database in {d.database: c.database for d, c in pairs if c.changes}.items():
-            check(database, [design for design in designs if design.database == source])
+        pairs = list(zip(designs, wanted.designs, strict=True))
+        for source in {design.database for design, change in pairs if change.changes}:
+            check([pair for pair in pairs if pair[0].database == source])
     secure(wanted)
     number, release = history.next_deploy(wanted.designs) if wanted.changed() else (0, "")
     notes = [history.Note(number, release, c.live and content(c.live)) for c in wanted.designs]
     _switch(list(zip(wanted.designs, notes, strict=True)), on_progress)
     return [change.name for change in wanted.changed()]
+
+
+def prepare(settings: Settings) -> None:
+    """Check that this account can deploy, and that the server can be trusted with documents."""
+    couch = settings.couch()
+    if "_admin" not in couch.user()["roles"]:
+        raise SkyloftError("deploying needs a server admin's name and password in the address")
+    avoid_faulty_compression(couch)
 
 
 def secure(wanted: Plan) -> None:

@@ -40,6 +40,10 @@ class DesignChange:
     def changes(self) -> bool:
         return self.live is None or content(self.live) != self.wanted
 
+    def edited(self) -> set[str]:
+        """The places, such as `views/track/map`, whose text differs from the live one's."""
+        return {place[1:] for place, _ in set(_texts(self.wanted)) - set(_texts(self.live or {}))}
+
     @property
     def rebuilds(self) -> bool:
         return "views" in self.wanted and index_of(self.live) != index_of(self.wanted)

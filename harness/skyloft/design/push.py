@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 from urllib.parse import quote
 
-from skyloft.design.deploy import secure
+from skyloft.design.deploy import prepare, secure
 from skyloft.design.plan import plan
 from skyloft.design.render import Design, write_couchapps
 from skyloft.errors import SkyloftError
@@ -20,6 +20,7 @@ def push(settings: Settings, designs: list[Design]) -> list[str]:
     """Push everything at once, with no check and no staging, and return the documents' names."""
     if not importlib.util.find_spec("couchapp"):
         raise SkyloftError("couchapp is not installed; install skyloft with its [couchapp] extra")
+    prepare(settings)
     wanted = plan(settings, designs)
     # couchapp knows nothing of members, without which only admins could use the databases.
     secure(wanted)
@@ -40,5 +41,5 @@ def push(settings: Settings, designs: list[Design]) -> list[str]:
                 "target",
             ]
             if subprocess.run(command, cwd=top, capture_output=True).returncode:
-                raise SkyloftError(f"couchapp could not push {change.name}; is this an admin?")
+                raise SkyloftError(f"couchapp could not push {change.name}")
     return [change.name for change in wanted.designs]

@@ -1,33 +1,36 @@
-"""A track in the formats that other tools open. A new format is a module and a line here."""
+"""A track in the formats that other tools open.
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+A format is a line in `FORMATS` and a module with `write(track)`, which yields the file's text.
+"""
 
-from skyloft.exports import geojson, gpx, kml, records, spreadsheet, table
-from skyloft.exports.track import Track
+import importlib
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from skyloft.exports.track import Track
 
 
-@dataclass(frozen=True)
-class Format:
-    write: Callable[[Track], Iterator[str]]
+class Format(NamedTuple):
+    module: str
     media_type: str
 
 
 FORMATS = {
-    "table": Format(table.write, "text/plain"),
-    "json": Format(records.write, "application/json"),
-    "csv": Format(spreadsheet.write, "text/csv"),
-    "geojson": Format(geojson.write, "application/geo+json"),
-    "kml": Format(kml.write, "application/vnd.google-earth.kml+xml"),
-    "gpx": Format(gpx.write, "application/gpx+xml"),
+    "table": Format("table", "text/plain"),
+    "json": Format("records", "application/json"),
+    "csv": Format("spreadsheet", "text/csv"),
+    "geojson": Format("geojson", "application/geo+json"),
+    "kml": Format("kml", "application/vnd.google-earth.kml+xml"),
+    "gpx": Format("gpx", "application/gpx+xml"),
 }
 
 
-def export(track: Track, format: str) -> Iterator[bytes]:
+def export(track: "Track", format: str) -> Iterator[bytes]:
     """The file, in pieces of about 64 KB."""
     pieces: list[str] = []
     size = 0
-    for piece in FORMATS[format].write(track):
+    for piece in importlib.import_module(f"{__name__}.{FORMATS[format].module}").write(track):
         pieces.append(piece)
         size += len(piece)
         if size > 65_536:

@@ -1,13 +1,10 @@
 """Reading which part of a track a user asks for."""
 
 from datetime import UTC, date, datetime, time
-from typing import TYPE_CHECKING
 
+from skyloft.archive.archive import Archive
 from skyloft.errors import SkyloftError
 from skyloft.exports.track import Track
-
-if TYPE_CHECKING:
-    from skyloft.archive.archive import Archive
 
 
 class BadSelection(SkyloftError):
@@ -15,7 +12,7 @@ class BadSelection(SkyloftError):
 
 
 def select(
-    archive: "Archive", payload: str, since: str | None, until: str | None, flight: int | None
+    archive: Archive, payload: str, since: str | None, until: str | None, flight: int | None
 ) -> Track:
     """Flight 1 is the first and -1 the latest. Times are in UTC unless they say otherwise."""
     start, end = _moment(since, time.min), _moment(until, time(23, 59, 59, 999_000))

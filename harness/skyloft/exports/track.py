@@ -7,13 +7,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
-from typing import TYPE_CHECKING
 
+from skyloft.archive.archive import Archive
 from skyloft.archive.flights import starts_flight
 from skyloft.archive.records import Point
-
-if TYPE_CHECKING:
-    from skyloft.archive.archive import Archive
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
@@ -22,7 +19,7 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 class Track:
     """A payload's points between two times."""
 
-    archive: "Archive"
+    archive: Archive
     payload: str
     start: datetime | None = None
     end: datetime | None = None

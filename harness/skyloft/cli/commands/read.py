@@ -10,7 +10,6 @@ from skyloft.cli import cli
 from skyloft.cli.output import json_option, print_json, print_records, print_table
 from skyloft.errors import SkyloftError
 from skyloft.exports import FORMATS, export
-from skyloft.exports.selection import select
 
 if TYPE_CHECKING:
     from skyloft.archive.archive import Archive
@@ -85,6 +84,8 @@ def track(
 
     Example: skyloft track SKYLARK --flight -1 --format kml > flight.kml
     """
+    from skyloft.exports.selection import select
+
     selection = select(_archive(payload), payload, since, until, flight)
     sys.stdout.buffer.writelines(export(selection, "json" if as_json else format))
     sys.stdout.buffer.flush()

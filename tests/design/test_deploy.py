@@ -1,0 +1,165 @@
+"""Plan, check, stage, switch and roll back."""
+
+import json
+from dataclasses import replace
+
+import pytest
+
+from skyloft import SkyloftError
+from skyloft.couch import Database
+from skyloft.design.deploy import deploy, rollback
+from skyloft.design.plan import content, plan
+from skyloft.design.render import render
+from tests.proxy import Proxy
+from tests.support import account, background, eventually, received, run, sentence
+
+UNPARSED = "views/habitat/archive/unparsed/map.js"
+HANDLER = "couchapp/habitat/payload_telemetry/updates/add_listener.js"
+
+
+def edit(sources, file, old, new):
+    text = (sources / file).read_text()
+    assert old in text
+    (sources / file).write_text(text.replace(old, new))
+
+
+def live(settings):
+    """Every design document on the server."""
+    rows = (
+        row
+        for name in settings.databases.values()
+        for row in Database(settings.couch(), name).rows("_all_docs", include_docs=True)
+    )
+    return {row["id"]: row["doc"] for row in rows if row["id"].startswith("_design/")}
+
+
+def contents(settings):
+    return {id: content(doc) for id, doc in live(settings).items()}
+
+
+def test_an_unchanged_deploy_writes_nothing(settings):
+    with Proxy(settings.couchdb_urls[0]) as proxy:
+        sent = []
+        proxy.cut_when = sent.append
+        done = run(replace(settings, couchdb_urls=(proxy.url,)), "deploy")
+    assert (done.returncode, done.stdout) == (0, "unchanged\n")
+    assert not [data for data in sent if data.startswith((b"PUT", b"DELETE", b"POST /skyloft"))]
+
+
+def test_the_plan_shows_a_diff_and_what_would_rebuild(settings, sources, db):
+    before = live(settings)
+    edit(sources, HANDLER, "return", "return /* new */")
+    assert plan(settings, render(sources)).rebuilt() == []
+    edit(sources, UNPARSED, "null", "1")
+    db.put("/_security", json={"members": {"roles": ["_admin"]}})
+    lines = run(settings, "deploy", "--plan", "--source", sources).stdout.splitlines()
+    assert {"-    emit(r.time, null);", "+    emit(r.time, 1);"} <= set(lines)
+    assert any(line.startswith("+[") and '"listener"' in line for line in lines)
+    assert lines[-1] == f"Indexes that would rebuild: {settings.archive_db}/_design/archive"
+    assert live(settings) == before
+
+
+def test_what_is_not_ours_is_left_alone(settings, sources, db):
+    db.put("/_design/theirs", json={"views": {"all": {"map": "function (d) { emit(1); }"}}})
+    db.put("/_security", json={"members": {"names": ["ann"], "roles": ["club"]}})
+    theirs = live(settings)["_design/theirs"]
+    edit(sources, UNPARSED, "null", "1")
+    deploy(settings, render(sources), checked=False)
+    members = db.get("/_security").json()["members"]
+    assert (members["names"], members["roles"][:2]) == (["ann"], ["club", "viewer"])
+    assert live(settings)["_design/theirs"] == theirs
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new"),
+    [
+        ("validate_doc_update/habitat/validate_doc_update.js", ");\n}", "\n}"),
+        ("validate_doc_update/habitat/validate_doc_update.js", "  require(", "  // require("),
+        ("validate_doc_update/habitat/listener.js", "function checkId(doc) {", "function ( {"),
+        ("validate_doc_update/simplepush/document.js", "function checkId(doc) {", "function ( {"),
+        (UNPARSED, "emit(", "emit(("),
+        (UNPARSED, "r.time", "r.nothing.time"),
+        (UNPARSED, "!r.parsed", "r.misspelt"),
+        (UNPARSED, "lib/reading", "lib/missing"),
+        ("views/lib/base64.js", "const bytes = [];", "const bytes = missing();"),
+        ("views/habitat/archive/track/reduce.txt", "_count", "_cuont"),
+        (HANDLER, "addListener", "misspelt"),
+    ],
+)
+def test_a_broken_file_is_named_and_nothing_goes_live(shared_settings, sources, file, old, new):
+    before = live(shared_settings)
+    edit(sources, file, old, new)
+    with pytest.raises(SkyloftError, match=f"^{file} "):
+        deploy(shared_settings, render(sources))
+    assert live(shared_settings) == before
+    databases = shared_settings.couch().request("GET", "/_all_dbs")
+    assert len([name for name in databases if name.startswith(shared_settings.archive_db)]) == 2
+
+
+def test_the_new_index_is_whole_before_the_switch(settings, sources, archive):
+    archive.add_many(received(sentence(f"T,{n}")) for n in range(50))
+    edit(sources, UNPARSED, "null", "1")
+    values = []
+
+    def values_now():
+        return [row["value"] for row in archive.database.page("archive/unparsed", update="false")]
+
+    archive.database.page("archive/unparsed")
+    deploy(settings, render(sources), on_progress=lambda *_: values.append(values_now()))
+    assert (values[-1], values_now()) == ([None] * 50, [1] * 50)
+    assert live(settings).keys() == {design.id for design in render()}
+
+
+@pytest.mark.parametrize(
+    "step", [b"-staged/_view", b"/_design/payload_telemetry HTTP", b"-staged?rev="]
+)
+def test_an_interrupted_deploy_is_finished_by_the_next(settings, sources, step):
+    before = contents(settings)
+    edit(sources, UNPARSED, "null", "1")
+    edit(sources, HANDLER, "return", "return /* new */")
+    with Proxy(settings.couchdb_urls[0]) as proxy:
+        proxy.cut_when = lambda data: step in data and not data.startswith(b"GET")
+        with pytest.raises(SkyloftError):
+            deploy(replace(settings, couchdb_urls=(proxy.url,)), render(sources), checked=False)
+    deploy(settings, render(sources), checked=False)
+    assert contents(settings) == {design.id: design.document() for design in render(sources)}
+    rollback(settings)
+    assert contents(settings) == before
+
+
+def test_rollback_undoes_the_last_deploy_only(settings, sources):
+    edit(sources, HANDLER, "return", "return /* new */")
+    deploy(settings, render(sources), checked=False)
+    middle = contents(settings)
+    edit(sources, UNPARSED, "null", "1")
+    deploy(settings, render(sources), checked=False)
+    done = run(settings, "rollback", "--json")
+    assert json.loads(done.stdout) == {"written": [f"{settings.archive_db}/_design/archive"]}
+    assert contents(settings) == middle
+    assert "no earlier deploy" in run(settings, "rollback").stderr
+
+
+def test_failures_are_one_line_with_no_password(settings, sources):
+    wrong = replace(settings, couchdb_urls=settings.couch().urls_for("someone", "hunter2"))
+    with Proxy(wrong.couchdb_urls[0]) as proxy:
+        down = replace(settings, couchdb_urls=(proxy.url,))
+    edit(sources, UNPARSED, "null", "1")
+    _, listener = account(settings, "listener", "push")
+    for broken, cause in (
+        (wrong, "refused the password"),
+        (down, "not answer"),
+        (listener, "admin"),
+    ):
+        done = run(broken, "deploy", "--source", sources)
+        assert (done.returncode, done.stdout, done.stderr.count("\n")) == (1, "", 1)
+        assert (cause in done.stderr, "hunter2" in done.stderr) == (True, False)
+
+
+def test_watch_deploys_on_save_and_outlives_a_mistake(settings, sources):
+    with background(settings, "deploy", "--watch", "--source", sources) as process:
+        eventually(lambda: "unchanged" in process.output())
+        edit(sources, UNPARSED, "null", "((")
+        eventually(lambda: f"{UNPARSED} is broken" in process.output())
+        edit(sources, UNPARSED, "((", "1")
+        eventually(lambda: "wrote" in process.output())
+    assert plan(settings, render(sources)).changed() == []
