@@ -1,0 +1,36 @@
+"""`python -m benchmarks [--size usual|large] [CASE...]` prints Markdown tables."""
+
+import importlib
+import pkgutil
+
+import click
+
+from benchmarks import cases
+from benchmarks.bench import Bench
+from benchmarks.peer import Habitat
+from skyloft.testing.scratch import scratch_servers
+
+CASES = [module.name for module in pkgutil.iter_modules(cases.__path__)]
+SIZES = {"usual": 1, "large": 10}
+
+
+@click.command()
+@click.argument("names", nargs=-1, type=click.Choice(CASES))
+@click.option("--size", "sizes", multiple=True, type=click.Choice(list(SIZES)), default=list(SIZES))
+def main(names: tuple[str, ...], sizes: tuple[str, ...]) -> None:
+    habitat = Habitat()
+    habitat.register()
+    for name in names or CASES:
+        case = importlib.import_module(f"{cases.__name__}.{name}")
+        print(
+            f"\n### {case.__doc__}\n\n| Work | skyloft | Peer | Ratio | Aim |\n|---|---|---|---|---|"
+        )
+        with scratch_servers() as servers:
+            # Indexes are timed on their own. Left on, each side's would run in the other's turn.
+            for channels in ("batch_channels", "incremental_channels"):
+                servers.couch().request("PUT", f"/_node/_local/_config/ken/{channels}", "0")
+            for size in sizes:
+                case.run(Bench(servers, habitat, SIZES[size]))
+
+
+main()

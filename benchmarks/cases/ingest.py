@@ -1,0 +1,56 @@
+"""Bulk loading, against habitat's `add_listener` on 8 connections"""
+
+from functools import partial
+
+import orjson
+
+from benchmarks import data, load
+from benchmarks.bench import Bench, command, seconds
+from skyloft.archive.archive import Archive
+from skyloft.settings import Settings
+from skyloft.testing.scratch import scratch_databases
+
+#: Receivers a sentence: the sentences for skyloft and for habitat, and the aim.
+SHAPES = {1: (2_000, 400, "4x"), 5: (1_500, 80, "15x"), 40: (600, 16, "50x")}
+
+
+def through_python(settings: Settings, sentences: int, receivers: int) -> float:
+    messages = [s.message(n) for s in data.flight(sentences) for n in range(receivers)]
+    with Archive(settings) as archive:
+        outcomes = []
+        elapsed = seconds(lambda: outcomes.extend(archive.add_stream(messages)))
+    return sum(outcome.ok for outcome in outcomes) / elapsed
+
+
+def ingest(settings: Settings, sentences: int, receivers: int) -> tuple[float, float]:
+    """Messages a second, start-up included, and peak memory."""
+    file = settings.home / "messages.jsonl"
+    with file.open("wb") as lines:
+        for sentence in data.flight(sentences):
+            lines.writelines(orjson.dumps(sentence.message(n)) + b"\n" for n in range(receivers))
+    elapsed, memory = command(settings, "ingest", file)
+    return sentences * receivers / elapsed, memory
+
+
+def through_command(settings: Settings, sentences: int, receivers: int) -> float:
+    return ingest(settings, sentences, receivers)[0]
+
+
+def habitat(url: str, sentences: int, receivers: int) -> float:
+    """One connection sends all of a sentence's uploads, so habitat meets no conflict."""
+    jobs = ([load.upload(s, n) for n in range(receivers)] for s in data.flight(sentences))
+    return load.send(url, jobs, 8).rate
+
+
+def run(bench: Bench) -> None:
+    with scratch_databases(bench.servers) as settings, bench.peer() as peer:
+        habitat(bench.url(peer.name), 100, 1)
+        for receivers, (sentences, for_peer, aim) in SHAPES.items():
+            sentences *= bench.scale
+            for name, way in (("`Archive`", through_python), ("`ingest`", through_command)):
+                bench.compare(
+                    f"{name}, {sentences:,} sentences x {receivers} receivers",
+                    partial(way, settings, sentences, receivers),
+                    partial(habitat, bench.url(peer.name), for_peer, receivers),
+                    aim,
+                )

@@ -1,0 +1,102 @@
+"""Deploying, backing up, healing and starting"""
+
+import statistics
+import tempfile
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+from benchmarks import data
+from benchmarks.bench import Bench, command, fill, seconds
+from skyloft.archive.archive import Archive
+from skyloft.design.deploy import deploy
+from skyloft.design.push import push
+from skyloft.design.render import Design, render
+from skyloft.errors import SkyloftError
+from skyloft.settings import Settings
+
+
+def with_changed_view(mark: str) -> list[Design]:
+    designs = render()
+    designs[0].texts["views/track/map"] = (
+        designs[0].texts["views/track/map"].replace("{", f"{{ // {mark}", 1)
+    )
+    return designs
+
+
+def under_load(archive: Archive, change: Callable[[], object]) -> tuple[float, int]:
+    """The slowest read in ms and the failed requests, for a reader and a writer during `change`."""
+    stop, reads, failures = threading.Event(), [0.0], []
+    messages = (sentence.message(0) for sentence in data.flight(100_000))
+
+    def keep(work: Callable[[], object]) -> None:
+        while not stop.wait(0.05):
+            try:
+                work()
+            except SkyloftError as error:
+                failures.append(error)
+
+    def read() -> None:
+        reads.append(
+            seconds(lambda: archive.database.page("archive/track", reduce=False, limit=100))
+        )
+
+    with ThreadPoolExecutor(2) as pool:
+        clients = [pool.submit(keep, read), pool.submit(keep, lambda: archive.add(next(messages)))]
+        try:
+            change()
+            read()
+        finally:
+            stop.set()
+    for client in clients:
+        client.result()
+    return 1000 * max(reads), len(failures)
+
+
+def starting(bench: Bench) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        settings = Settings(Path(folder))
+        times = []
+        try:
+            for _ in range(6):
+                times.append(command(settings, "up")[0])
+                command(settings, "down")
+        finally:
+            command(settings, "down")
+        bench.report("`up` from stopped", statistics.median(times[1:]), "s", "under 3")
+        bench.report(
+            "`--help`",
+            statistics.median(command(settings, "--help")[0] for _ in range(9)),
+            "s",
+            "under 0.3",
+        )
+
+
+def run(bench: Bench) -> None:
+    if bench.scale == 1:
+        starting(bench)
+    count = 10_000 * bench.scale
+    sentences = list(data.flight(count))
+    with bench.databases() as settings, Archive(settings) as archive:
+        fill(archive.database, (sentence.document(3) for sentence in sentences))
+        deploy(settings)
+        archive.count("T")
+        for name, way in (("`deploy`", deploy), ("a plain `couchapp push`", push)):
+            slowest, failed = under_load(archive, partial(way, settings, with_changed_view(name)))
+            work = f"Slowest read while {name} changes a view, {count:,} documents"
+            bench.report(work, slowest, f"ms; {failed} failed")
+
+        file = settings.home / "backup.gz"
+        elapsed, memory = command(settings, "backup", file)
+        bench.report(f"`backup`, {count:,} documents", count / elapsed, f"/s in {memory:.0f} MB")
+        with bench.databases() as empty:
+            elapsed, memory = command(empty, "restore", file)
+        bench.report(f"`restore`, {count:,} documents", count / elapsed, f"/s in {memory:.0f} MB")
+
+        rivals = [sentence.document(4) | {"_rev": "1-0"} for sentence in sentences[: count // 20]]
+        archive.database.save(rivals, new_edits=False)
+        bench.report(
+            f"`heal`, {len(rivals):,} conflicts", len(rivals) / command(settings, "heal")[0], "/s"
+        )
