@@ -23,7 +23,8 @@ def main(names: tuple[str, ...], sizes: tuple[str, ...]) -> None:
     for name in names or CASES:
         case = importlib.import_module(f"{cases.__name__}.{name}")
         print(
-            f"\n### {case.__doc__}\n\n| Work | skyloft | Peer | Ratio | Aim |\n|---|---|---|---|---|"
+            f"\n### {case.__doc__}\n")
+        print("| Work | skyloft | Peer | Ratio | Aim |\n|---|---|---|---|---|"
         )
         with scratch_servers() as servers:
             # Indexes are timed on their own. Left on, each side's would run in the other's turn.

@@ -45,10 +45,10 @@ async def _send(base: str, jobs: list[Sequence[Request]], connections: int, trie
                     text = await reply.read()
                 if reply.status != 409:
                     break
-            if reply.status not in {200, 201, 409}:
+            if reply.status not in {200, 201, 409, 500}:
                 raise RuntimeError(f"{path} answered {reply.status}: {text!r}")
-            result.lost += reply.status == 409
-            result.stored += reply.status != 409
+            result.lost += reply.status > 201
+            result.stored += reply.status <= 201
 
     headers = {"Content-Type": "application/json"}
     async with aiohttp.ClientSession(

@@ -1,5 +1,6 @@
 """The gateway, against habitat with the same requests"""
 
+import itertools
 import statistics
 from functools import partial
 
@@ -38,8 +39,9 @@ def run(bench: Bench) -> None:
         bench.gateway(settings) as base,
     ):
         ours, theirs = f"{base}/habitat", bench.url(peer.name)
-        for url in (ours, theirs):
-            together(url, 200, 1)
+        # CouchDB starts a query server for each connection, and too many at once time out.
+        for url, connections in itertools.product((ours, theirs), range(8, 41, 8)):
+            load.send(url, ([load.upload(s)] for s in data.flight(60)), connections)
         for listeners, sentences, aim in ((1, 600, "2.5x"), (5, 100, "8x")):
             sentences *= bench.scale
             bench.compare(

@@ -7,6 +7,7 @@ import orjson
 from benchmarks import data, load
 from benchmarks.bench import Bench, command, seconds
 from skyloft.archive.archive import Archive
+from skyloft.archive.records import Outcome
 from skyloft.settings import Settings
 from skyloft.testing.scratch import scratch_databases
 
@@ -17,7 +18,7 @@ SHAPES = {1: (2_000, 400, "4x"), 5: (1_500, 80, "15x"), 40: (600, 16, "50x")}
 def through_python(settings: Settings, sentences: int, receivers: int) -> float:
     messages = [s.message(n) for s in data.flight(sentences) for n in range(receivers)]
     with Archive(settings) as archive:
-        outcomes = []
+        outcomes: list[Outcome] = []
         elapsed = seconds(lambda: outcomes.extend(archive.add_stream(messages)))
     return sum(outcome.ok for outcome in outcomes) / elapsed
 

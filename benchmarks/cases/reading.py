@@ -20,7 +20,7 @@ from skyloft.exports import FORMATS
 def rebuild(database: Database, count: int) -> float:
     """Documents a second through all of a database's indexes, which a new option makes stale."""
     rows = database.page("_all_docs", startkey="_design/", endkey="_design0", include_docs=True)
-    designs = [row["doc"] for row in rows if row["doc"].get("views")]
+    designs = [row["doc"] for row in rows if row["doc"].get("views", {}).keys() - {"lib"}]
     for design in designs:
         database.put(design | {"options": {"round": secrets.token_hex(4)}})
     return count / sum(seconds(partial(stage.touch, database, design)) for design in designs)
