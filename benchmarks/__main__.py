@@ -22,10 +22,8 @@ def main(names: tuple[str, ...], sizes: tuple[str, ...]) -> None:
     habitat.register()
     for name in names or CASES:
         case = importlib.import_module(f"{cases.__name__}.{name}")
-        print(
-            f"\n### {case.__doc__}\n")
-        print("| Work | skyloft | Peer | Ratio | Aim |\n|---|---|---|---|---|"
-        )
+        print(f"\n### {case.__doc__}\n")
+        print("| Work | skyloft | Peer | Ratio | Aim |\n|---|---|---|---|---|")
         with scratch_servers() as servers:
             # Indexes are timed on their own. Left on, each side's would run in the other's turn.
             for channels in ("batch_channels", "incremental_channels"):

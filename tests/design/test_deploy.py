@@ -53,7 +53,7 @@ def test_the_plan_shows_a_diff_and_what_would_rebuild(settings, sources, db):
     edit(sources, UNPARSED, "null", "1")
     db.put("/_security", json={"members": {"roles": ["_admin"]}})
     lines = run(settings, "deploy", "--plan", "--source", sources).stdout.splitlines()
-    assert {"-    emit(r.time, null);", "+    emit(r.time, 1);"} <= set(lines)
+    assert [line[0] + line[-5:] for line in lines if "emit(" in line] == ["-ull);", "+, 1);"]
     assert any(line.startswith("+[") and '"listener"' in line for line in lines)
     assert lines[-1] == f"Indexes that would rebuild: {settings.archive_db}/_design/archive"
     assert live(settings) == before
@@ -78,9 +78,9 @@ def test_what_is_not_ours_is_left_alone(settings, sources, db):
         ("validate_doc_update/habitat/listener.js", "function checkId(doc) {", "function ( {"),
         ("validate_doc_update/simplepush/document.js", "function checkId(doc) {", "function ( {"),
         (UNPARSED, "emit(", "emit(("),
-        (UNPARSED, "r.time", "r.nothing.time"),
-        (UNPARSED, "!r.parsed", "r.misspelt"),
-        (UNPARSED, "lib/reading", "lib/missing"),
+        (UNPARSED, "doc.receivers", "doc.nothing.receivers"),
+        (UNPARSED, "=== 1", "=== 0"),
+        (UNPARSED, "lib/time", "lib/missing"),
         ("views/lib/base64.js", "const bytes = [];", "const bytes = missing();"),
         ("views/habitat/archive/track/reduce.txt", "_count", "_cuont"),
         (HANDLER, "addListener", "misspelt"),

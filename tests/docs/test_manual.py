@@ -27,10 +27,18 @@ def blocks(page, language):
 def test_the_shell_examples_run_and_print_what_they_show(page, tmp_path):
     script = "".join(blocks(page, "sh"))
     home = {"SKYLOFT_HOME": str(tmp_path / "home")}
-    environ = {name: value for name, value in os.environ.items() if not re.match("SKYLOFT_.*_URL", name)}
+    environ = {
+        name: value for name, value in os.environ.items() if not re.match("SKYLOFT_.*_URL", name)
+    }
     path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     try:
-        done = subprocess.run(["bash", "-ec", script], cwd=tmp_path, env=environ | home | path, capture_output=True, text=True)
+        done = subprocess.run(
+            ["bash", "-ec", script],
+            cwd=tmp_path,
+            env=environ | home | path,
+            capture_output=True,
+            text=True,
+        )
     finally:
         Stack(Settings.load(home)).erase()
     assert done.returncode == 0, done.stderr
@@ -67,7 +75,9 @@ def test_every_command_is_in_the_manual_and_has_an_example():
 def test_every_guarantee_names_a_test():
     named = re.findall(r"`(\S+\.py)::(\w+)`", (ROOT / "docs/guarantees.md").read_text())
     assert len(named) > 10
-    assert [test for file, test in named if f"def {test}(" not in (ROOT / "tests" / file).read_text()] == []
+    assert [
+        test for file, test in named if f"def {test}(" not in (ROOT / "tests" / file).read_text()
+    ] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

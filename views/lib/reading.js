@@ -43,37 +43,25 @@ function hasFix({ latitude, longitude }) {
   return Math.abs(latitude) <= 90 && Math.abs(longitude) <= 180 && (latitude !== 0 || longitude !== 0);
 }
 
-function read(doc) {
-  const callsigns = Object.keys(doc.receivers);
-  const parsed = Object.keys(doc.data).length > 1;
-  let facts = parsed ? parsedFacts(doc.data) : {};
-  if (Object.keys(facts).length < ALL_FACTS) {
+// {payload, time, count, latitude, longitude, altitude}, or null if the document gives no point.
+exports.point = function (doc) {
+  if (doc.type !== "payload_telemetry" || doc.data._fix_invalid) {
+    return null;
+  }
+  let facts = Object.keys(doc.data).length > 1 ? parsedFacts(doc.data) : null;
+  if (!facts || Object.keys(facts).length < ALL_FACTS) {
     facts = Object.assign(ukhas.decode(base64.decode(doc.data._raw)), facts);
   }
+  if (!facts.payload || !hasFix(facts)) {
+    return null;
+  }
   const heard = time.estimate(Object.values(doc.receivers));
-  const isPoint = Boolean(facts.payload) && hasFix(facts) && !doc.data._fix_invalid;
   return {
-    callsigns,
-    parsed,
-    isPoint,
-    payload: facts.payload || null,
+    payload: facts.payload,
+    time: facts.timeOfDay >= 0 ? time.nearest(facts.timeOfDay, heard) : heard,
     count: facts.count || 0,
-    // With no fix, a GPS's clock is not to be trusted either.
-    time: isPoint && facts.timeOfDay >= 0 ? time.nearest(facts.timeOfDay, heard) : heard,
     latitude: facts.latitude,
     longitude: facts.longitude,
     altitude: isNumber(facts.altitude) ? facts.altitude : null,
   };
-}
-
-// Every map is handed the same document in turn, so it is read once for all of them.
-let lastDoc, lastReading;
-
-// Null for a document of another type.
-exports.of = function (doc) {
-  if (doc !== lastDoc) {
-    lastReading = doc.type === "payload_telemetry" ? read(doc) : null;
-    lastDoc = doc;
-  }
-  return lastReading;
 };

@@ -1,4 +1,4 @@
-// The `read` handler: what the views would make of these documents. It lets a follower of the
+// The `read` handler: the track's point, or null, for each document. It lets a follower of the
 // changes feed place a sentence at once, without waiting for an index or decoding it itself.
 const fields = require("lib/archive/fields");
 const http = require("lib/http");
@@ -16,7 +16,7 @@ function read(doc) {
   fields.object(doc.receivers, "receivers");
   const entries = Object.values(doc.receivers);
   entries.forEach((entry) => fields.object(entry, "a receiver"));
-  return entries.length ? reading.of(doc) : null;
+  return entries.length ? reading.point(doc) : null;
 }
 
 exports.read = (req) =>
@@ -27,5 +27,5 @@ exports.read = (req) =>
     if (storable.hasEscapes(req.body)) {
       storable.check(body.docs, "docs", -1, true);
     }
-    return [null, http.reply({ readings: body.docs.map(read) })];
+    return [null, http.reply({ points: body.docs.map(read) })];
   });

@@ -125,8 +125,6 @@ def _settle(
             upload.outcome = Outcome(result, id, row["rev"])
         elif row["error"] == "conflict":
             return uploads[index:]
-        elif row["error"] in {"forbidden", "unauthorized"}:
-            upload.refuse("forbidden", row["reason"])
         else:
-            upload.failure = Unavailable(f"CouchDB could not save a document: {row['error']}")
+            upload.refuse("forbidden", row["reason"])
     return []

@@ -1,6 +1,7 @@
 """A queue that writes whatever is waiting as one batch, with no delay when idle."""
 
 import threading
+import time
 from collections.abc import Callable
 
 from skyloft.archive.batch import Batches, Groups
@@ -11,12 +12,15 @@ from skyloft.errors import SkyloftError
 BATCH_DOCUMENTS = 400
 BATCH_BYTES = 500_000
 _IDLE_SECONDS = 5
+_GATHER_SECONDS = 0.02
 
 
 class Writer:
     """Keeps up to `lanes` batches in flight. A document is in only one, so they never conflict.
 
     `on_batch` is called, on a writing thread, with uploads that have just become done.
+    With `gather`, a busy writer pauses briefly between batches, so that senders who waited for one
+    share the next. A batch's fixed cost is about that of ten documents.
     """
 
     def __init__(
@@ -24,10 +28,12 @@ class Writer:
         database: Database,
         lanes: int = 2,
         on_batch: Callable[[list[Upload]], object] | None = None,
+        gather: bool = False,
     ) -> None:
         self._batches = Batches(database)
         self._lanes = lanes
         self._on_batch = on_batch
+        self._gather = gather
         self._waiting: Groups = {}
         self._in_flight: set[str] = set()
         self._threads = 0
@@ -60,6 +66,7 @@ class Writer:
     def _run(self) -> None:
         while groups := self._next_batch():
             uploads = [upload for group in groups.values() for upload in group]
+            started = time.monotonic()
             try:
                 self._batches.store(groups)
             except Exception as error:  # Raised again to whoever waits for these uploads.
@@ -69,6 +76,8 @@ class Writer:
                 self._progress.notify_all()
             if self._on_batch:
                 self._on_batch(uploads)
+            if self._gather and 1 < len(uploads) < BATCH_DOCUMENTS:
+                time.sleep(min((time.monotonic() - started) / 4, _GATHER_SECONDS))
 
     def _fail(self, uploads: list[Upload], error: Exception) -> list[Upload]:
         """Fail a batch and, if the server is at fault, what queued up behind it; return that."""

@@ -130,7 +130,11 @@ class Couch:
                 return
             login = orjson.dumps({"name": self.name, "password": self._password})
             reply = self._send("POST", "/_session", login, {}, None)
-            if reply.status in {401, 403}:
+            if reply.status == 403:
+                raise Unavailable(
+                    f"CouchDB has locked {self.name!r} out after wrong passwords; wait five minutes"
+                )
+            if reply.status == 401:
                 raise LoginFailed(
                     f"CouchDB at {self.address} refused the password for {self.name!r}; "
                     "check the name and password in the address"
@@ -168,7 +172,9 @@ class Couch:
                     break
                 continue
             self._node = node
-            if renewed := _SESSION_COOKIE.search(reply.headers.get("Set-Cookie", "")):
+            if self.name and (
+                renewed := _SESSION_COOKIE.search(reply.headers.get("Set-Cookie", ""))
+            ):
                 self._cookie = renewed[0]
             return reply
         if isinstance(cause, urllib3.exceptions.SSLError):
@@ -191,6 +197,9 @@ class Couch:
             ) from None
         if reply.status < 300:
             return answer
+        if not isinstance(answer, dict):
+            # `_bulk_docs` answers so when a shard fails. Some of its documents may be saved.
+            raise Unavailable(f"CouchDB at {self.address} failed part of a write ({reply.status})")
         kind = {404: NotFound, 409: Conflict}.get(reply.status, CouchError)
         reason = " ".join(str(answer.get("reason", "")).split())[:500]
         if reason == "Database does not exist.":

@@ -16,6 +16,13 @@ def _id_path(id: str) -> str:
     return f"/{prefix}{quote(id.removeprefix(prefix), safe='')}"
 
 
+def _check(rows: Iterable[Json], *expected: str) -> None:
+    """A reply that succeeds as a whole may still report a server's fault in one of its rows."""
+    for row in rows:
+        if "error" in row and row["error"] not in expected:
+            raise Unavailable(f"CouchDB failed on a document: {row['error']}")
+
+
 class Database:
     """The database `name` on a server. Keyword arguments become CouchDB's query parameters."""
 
@@ -60,9 +67,7 @@ class Database:
         if not (keys := list(ids)):
             return {}
         rows = self.page("_all_docs", keys=keys, include_docs=True)
-        for row in rows:
-            if row.get("error", "not_found") != "not_found":
-                raise Unavailable(f"CouchDB could not read a document: {row['error']}")
+        _check(rows, "not_found")
         return {
             row["id"]: row["doc"]
             or {"_id": row["id"], "_rev": row["value"]["rev"], "_deleted": True}
@@ -76,14 +81,16 @@ class Database:
             return []
         reply = self.request("POST", "/_bulk_get", {"docs": docs}, params={"r": 3, **params})
         groups = [result["docs"] for result in self._rows(reply, "results")]
-        for entry in (entry for group in groups for entry in group):
-            if "error" in entry and entry["error"]["error"] != "not_found":
-                raise Unavailable(f"CouchDB could not read a document: {entry['error']['error']}")
+        _check((e["error"] for group in groups for e in group if "error" in e), "not_found")
         return [[entry["ok"] for entry in group if "ok" in entry] for group in groups]
 
     def save(self, docs: Sequence[Json], **options: Any) -> list[Json]:
-        """Write documents together. Each row of the result has a `rev` or an `error`."""
-        return self.request("POST", "/_bulk_docs", {"docs": docs, **options}) if docs else []
+        """Write documents together. A row has a `rev`, or an `error`: a conflict or a refusal."""
+        rows: list[Json] = (
+            self.request("POST", "/_bulk_docs", {"docs": docs, **options}) if docs else []
+        )
+        _check(rows, "conflict", "forbidden", "unauthorized")
+        return rows
 
     def call(self, design: str, handler: str, body: Any, id: str | None = None) -> Any:
         """Call an update handler."""
@@ -125,6 +132,7 @@ class Database:
         page: Json = self.request("GET", "/_changes", params=params, timeout=timeout)
         if "last_seq" not in page:
             raise Unavailable("CouchDB cut the changes feed short")
+        _check(page["results"])
         return page
 
     def all_changes(self, since: str = "0", **params: Any) -> Iterator[Json]:
@@ -132,7 +140,7 @@ class Database:
         while True:
             page = self.changes(since, **params)
             yield page
-            if not page["results"] or not page["pending"]:
+            if not page["results"] or page["pending"] == 0:
                 return
             since = page["last_seq"]
 

@@ -1,6 +1,7 @@
 """Who is calling. CouchDB checks the password; the JavaScript decides what the caller may write."""
 
 import asyncio
+import ipaddress
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -34,7 +35,8 @@ def address_of(request: web.Request) -> str:
     """The client's address. Only a proxy on this machine is believed about that."""
     forwarded = request.headers.get("X-Forwarded-For")
     if forwarded and request.remote in {"127.0.0.1", "::1"}:
-        return forwarded.rpartition(",")[2].strip()[:64]
+        with suppress(ValueError):
+            return str(ipaddress.ip_address(forwarded.rpartition(",")[2].partition("%")[0].strip()))
     return request.remote or "unknown"
 
 
@@ -42,7 +44,9 @@ class Access:
     def __init__(self, couch: Couch, public: bool) -> None:
         self._couch = Couch(couch.addresses)
         self._public = public
-        self._known: TTLCache[str, asyncio.Future[Json]] = TTLCache(10_000, REMEMBER_SECONDS)
+        self._known: TTLCache[tuple[str, str], asyncio.Future[Json]] = TTLCache(
+            10_000, REMEMBER_SECONDS
+        )
         self._failures = Rates(WRONG_PASSWORDS_A_SECOND)
 
     async def identify(self, request: web.Request) -> Caller:
@@ -55,11 +59,12 @@ class Access:
         # A browser would attach a viewer's password to another site's form.
         if request.method != "GET" and request.headers.get("Sec-Fetch-Site") == "cross-site":
             raise Refusal(403, "forbidden", "uploads from other sites' pages are not accepted")
-        if not (lookup := self._known.get(header)):
+        login = (header, address)
+        if not (lookup := self._known.get(login)):
             self._failures.charge(address, 0)
-            lookup = asyncio.ensure_future(asyncio.to_thread(self._look_up, header))
-            self._known[header] = lookup
-            lookup.add_done_callback(lambda done: self._note(header, address, done))
+            lookup = asyncio.ensure_future(asyncio.to_thread(self._look_up, *login))
+            self._known[login] = lookup
+            lookup.add_done_callback(lambda done: self._note(login, done))
         user = lookup.result() if lookup.done() else await asyncio.shield(lookup)
         if not user["name"]:
             raise Refusal(401, "unauthorized", "the name or password is wrong")
@@ -67,21 +72,24 @@ class Access:
             raise Refusal(403, "forbidden", f"the account {user['name']} has no archive role")
         return Caller(user, address)
 
-    def _look_up(self, header: str) -> Json:
+    def _look_up(self, header: str, address: str) -> Json:
         if not (header[:6].lower() == "basic " and header.isascii() and header.isprintable()):
             return _ANONYMOUS
         try:
-            headers = {"Authorization": f"Basic {header[6:]}"}
+            # CouchDB locks out by account and address. With ours, a stranger could lock out all.
+            headers = {"Authorization": f"Basic {header[6:]}", "X-Forwarded-For": address}
             user: Json = self._couch.request("GET", "/_session", headers=headers, timeout=10)
         except CouchError as error:
+            if error.status == 403:
+                raise Refusal(429, "rate", "too many wrong passwords; wait five minutes") from None
             if error.status >= 500:
                 raise
             return _ANONYMOUS
         return {"name": user["userCtx"]["name"], "roles": user["userCtx"]["roles"]}
 
-    def _note(self, header: str, address: str, lookup: "asyncio.Future[Json]") -> None:
+    def _note(self, login: tuple[str, str], lookup: "asyncio.Future[Json]") -> None:
         if lookup.cancelled() or lookup.exception():
-            self._known.pop(header, None)
+            self._known.pop(login, None)
         elif not lookup.result()["name"]:
             with suppress(Refusal):
-                self._failures.charge(address, 1)
+                self._failures.charge(login[1], 1)

@@ -34,7 +34,7 @@ class Intake:
         self._waiters: dict[Upload, _Waiter] = {}
         self._bytes = 0
         self._moved = 0
-        self._writer = Writer(database, on_batch=self._on_batch)
+        self._writer = Writer(database, lanes=1, on_batch=self._on_batch, gather=True)
         metrics.QUEUED.set_function(lambda: len(self._waiters))
 
     async def store(self, caller: Caller, uploads: Sequence[Upload]) -> list[Outcome]:

@@ -39,6 +39,10 @@ def start(settings: Settings, url: str) -> None:
     here, there = Database(settings.couch(), settings.archive_db), _address(remote)
     if f"{here.couch.address}{here.path}" == there:
         raise SkyloftError("that is this archive's own address; give the other site's")
+    if _in_docker(settings) and urlsplit(there).hostname in {"127.0.0.1", "localhost", "::1"}:
+        raise SkyloftError(
+            "CouchDB runs in Docker, where loopback is the container; give another address"
+        )
     name = _name(settings, there)
     remote = least_privilege(remote, f"peer-{name[-8:]}", [Role.REPLICATOR])
     far, near = _endpoint(remote, there), _near_end(settings)
@@ -115,12 +119,16 @@ def _jobs(settings: Settings) -> list[Json]:
     return [row["doc"] for row in rows]
 
 
+def _in_docker(settings: Settings) -> bool:
+    state = State.load(settings.home)
+    return state.backend == "docker" and settings.couchdb_urls == state.couchdb_urls
+
+
 def _near_end(settings: Settings) -> Json:
     """This archive, as the replicator inside its own CouchDB reaches it."""
     address = _address(settings)
-    state = State.load(settings.home)
-    if state.backend == "docker" and settings.couchdb_urls == state.couchdb_urls:
-        address = address.replace(f":{state.ports['couchdb']}/", ":5984/", 1)
+    if _in_docker(settings):
+        address = urlsplit(address)._replace(netloc="127.0.0.1:5984").geturl()
     return _endpoint(least_privilege(settings, "replicator", [Role.REPLICATOR]), address)
 
 

@@ -4,6 +4,8 @@ from collections.abc import Collection
 from functools import partial
 from pathlib import Path
 
+import certifi
+
 from skyloft.servers import cluster, programs
 from skyloft.servers.config import render_config
 from skyloft.servers.probes import answers
@@ -39,7 +41,13 @@ class CondaBackend:
         folder = self._home / name
         port = self._state.ports[name]
         text = render_config(
-            file, self._state, name=name, host="127.0.0.1", port=port, data=folder / "data"
+            file,
+            self._state,
+            name=name,
+            host="127.0.0.1",
+            port=port,
+            data=folder / "data",
+            authorities=certifi.where(),
         )
         self._state.save(self._home)
         write_private(folder / file, text)

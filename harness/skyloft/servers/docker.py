@@ -51,6 +51,9 @@ IMAGES = {
 }
 
 
+_AUTHORITIES = "/etc/ssl/certs/ca-certificates.crt"
+
+
 class NoDocker(SkyloftError):
     """No Docker engine answers."""
 
@@ -120,10 +123,17 @@ class DockerBackend:
             self.client.images.get(image.name)
         except ImageNotFound:
             print(f"Pulling {image.name}", file=sys.stderr)
-            self.client.images.pull(image.name)
+            for report in self.client.api.pull(image.name, stream=True, decode=True):
+                if "error" in report:
+                    raise DockerException(report["error"]) from None
         port = self._state.ports[name] = free_port(self._state.ports.get(name, 0))
         config = render_config(
-            image.template, self._state, host="0.0.0.0", port=image.port, data=""
+            image.template,
+            self._state,
+            host="0.0.0.0",
+            port=image.port,
+            data="",
+            authorities=_AUTHORITIES,
         )
         self._state.save(self._home)
         container = self.client.containers.create(
@@ -135,6 +145,8 @@ class DockerBackend:
         )
         folder, _, file = image.config.rpartition("/")
         container.put_archive(folder, _tar(file, config.encode()))
+        if (own := self._home / name / "local.ini").exists():
+            container.put_archive(folder, _tar("20-local.ini", own.read_bytes()))
         container.start()
 
 

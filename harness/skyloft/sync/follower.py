@@ -48,7 +48,7 @@ class Sync:
             checkpoint = self.mirror.checkpoint()
         since = checkpoint.since if checkpoint.marker == self._marker() else "0"
         page = self.database.changes(since or "0", limit=1)
-        return int(page["pending"]) + len(page["results"])
+        return int(page["pending"] or 0) + len(page["results"])
 
     def _read(self, since: str, wait: float) -> Json:
         return self.database.changes(since, wait, PAGE, include_docs=True)

@@ -99,18 +99,15 @@ class Feed:
         return now, _event("load"), 0 if since is None else _BULK_PAUSE_SECONDS
 
     def _describe(self, docs: list[Json]) -> bytes:
-        readings = (
-            self._database.call("archive", "read", {"docs": docs})["readings"] if docs else []
-        )
+        points = self._database.call("archive", "read", {"docs": docs})["points"] if docs else []
         sentences, listeners = [], []
-        for doc, reading in zip(docs, readings, strict=True):
-            if not reading:
-                listeners.append(
-                    {"isPosition": doc["type"] == "listener_telemetry", "data": doc["data"]}
-                )
-            elif reading["isPoint"]:
-                point = [reading[key] for key in ("time", "latitude", "longitude", "altitude")]
-                sentences.append(summaries.sentence(doc, point) | {"payload": reading["payload"]})
+        for doc, point in zip(docs, points, strict=True):
+            if point:
+                row = [point[key] for key in ("time", "latitude", "longitude", "altitude")]
+                sentences.append(summaries.sentence(doc, row) | {"payload": point["payload"]})
+            elif doc["type"] != "payload_telemetry":
+                is_position = doc["type"] == "listener_telemetry"
+                listeners.append({"isPosition": is_position, "data": doc["data"]})
         return _event("live", sentences=sentences, listeners=listeners)
 
 

@@ -1,6 +1,8 @@
 function (doc) {
-  const r = require("views/lib/reading").of(doc);
-  if (r) {
-    r.callsigns.forEach((callsign) => emit([callsign, r.time], r.payload));
+  if (doc.type === "payload_telemetry") {
+    const heard = require("views/lib/time").estimate(Object.values(doc.receivers));
+    for (const callsign in doc.receivers) {
+      emit([callsign, heard], null);
+    }
   }
 }

@@ -1,6 +1,6 @@
 function (doc) {
-  const r = require("views/lib/reading").of(doc);
-  if (r && r.isPoint) {
-    emit([r.payload, r.time, r.count], [r.latitude, r.longitude, r.altitude, r.callsigns]);
+  const p = require("views/lib/reading").point(doc);
+  if (p) {
+    emit([p.payload, p.time, p.count], [p.latitude, p.longitude, p.altitude, Object.keys(doc.receivers)]);
   }
 }

@@ -1,7 +1,7 @@
 function (doc) {
   // An id is a hash, so this is a fair one in 64 of the track's rows: enough to sketch a long one.
-  const r = doc._id < "04" && require("views/lib/reading").of(doc);
-  if (r && r.isPoint) {
-    emit([r.payload, r.time, r.count], [r.latitude, r.longitude, r.altitude, []]);
+  const p = doc._id < "04" && require("views/lib/reading").point(doc);
+  if (p) {
+    emit([p.payload, p.time, p.count], [p.latitude, p.longitude, p.altitude, []]);
   }
 }

@@ -1,6 +1,5 @@
 function (doc) {
-  const r = require("views/lib/reading").of(doc);
-  if (r && !r.parsed) {
-    emit(r.time, null);
+  if (doc.type === "payload_telemetry" && Object.keys(doc.data).length === 1) {
+    emit(require("views/lib/time").estimate(Object.values(doc.receivers)), null);
   }
 }
