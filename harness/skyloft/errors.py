@@ -9,6 +9,10 @@ class Unavailable(SkyloftError):
     """A server did not answer, or is too busy. Trying again later may work."""
 
 
+class DocumentFault(Unavailable):
+    """CouchDB failed on one document of a request that otherwise succeeded."""
+
+
 class LoginFailed(SkyloftError):
     """CouchDB refused the name and password. Trying again can lock the account out."""
 

@@ -5,7 +5,7 @@ from typing import Any
 from urllib.parse import quote
 
 from skyloft.couch.client import Couch, Json
-from skyloft.errors import CouchError, NotFound, Unavailable
+from skyloft.errors import CouchError, DocumentFault, NotFound, Unavailable
 
 # A view answers only once its index is built, which CouchDB itself allows an hour.
 INDEX_SECONDS = 3_700
@@ -20,7 +20,7 @@ def _check(rows: Iterable[Json], *expected: str) -> None:
     """A reply that succeeds as a whole may still report a server's fault in one of its rows."""
     for row in rows:
         if "error" in row and row["error"] not in expected:
-            raise Unavailable(f"CouchDB failed on a document: {row['error']}")
+            raise DocumentFault(f"CouchDB failed on a document: {row['error']}")
 
 
 class Database:

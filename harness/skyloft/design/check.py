@@ -12,7 +12,7 @@ from skyloft.couch import Database, Json
 from skyloft.design.plan import DesignChange
 from skyloft.design.render import Design
 from skyloft.design.samples import SAMPLES, Samples
-from skyloft.errors import CouchError, NotFound, SkyloftError
+from skyloft.errors import CouchError, DocumentFault, NotFound, SkyloftError
 
 # Loads one module. If that is a wrapped map, runs it too, since a real view hides what it throws.
 _PROBE = """function (doc, req) {
@@ -80,8 +80,8 @@ def _drop(scratch: Database) -> None:
 def _blaming(file: str) -> Iterator[None]:
     try:
         yield
-    except CouchError as error:
-        raise BrokenDesign(file, f"{error.error}: {error.reason}") from None
+    except (CouchError, DocumentFault) as error:
+        raise BrokenDesign(file, str(error)) from None
 
 
 def _check_modules(scratch: Database, design: Design, samples: Samples) -> None:
