@@ -19,17 +19,19 @@ from skyloft.archive.archive import Archive
 from skyloft.design.deploy import deploy
 
 
-def first_drawing(browser: Browser, url: str, peak: int) -> float:
-    """From opening the page with an empty cache, until the track is on the map."""
+def first_drawing(browser: Browser, url: str, peak: int) -> tuple[float, float]:
+    """From opening the page with an empty cache, until the track shows, and until the whole map."""
     with browser.new_page() as page:
         started = time.perf_counter()
         page.goto(url, wait_until="commit")
-        page.locator("#map .js-line").wait_for(state="attached")
-        elapsed = time.perf_counter() - started
+        page.locator("#outline polyline[points*=','], #map .js-line").first.wait_for()
+        outlined = time.perf_counter() - started
         if f"{peak:,} m" not in page.locator("#figures").inner_text():
             raise RuntimeError("the first drawing lacks the peak")
+        page.locator("#map .js-line").wait_for(state="attached")
+        whole = time.perf_counter() - started
         page.locator("#field .js-line").wait_for(state="attached", timeout=120_000)
-    return elapsed
+    return outlined, whole
 
 
 @contextmanager
@@ -77,13 +79,11 @@ def run(bench: Bench) -> None:
             if chromium := shutil.which("chromium"):
                 with sync_playwright() as playwright:
                     browser = playwright.chromium.launch(executable_path=chromium)
-                    times = [first_drawing(browser, url, peak) for _ in range(5)]
-                bench.report(
-                    f"First drawing of {count:,} points, with the peak",
-                    statistics.median(times),
-                    "s",
-                    "under 2",
-                )
+                    times = [first_drawing(browser, url, peak) for _ in range(3)]
+                outlined, whole = map(statistics.median, zip(*times, strict=True))
+                work = f"First drawing of {count:,} points"
+                bench.report(f"{work}: the track's outline and its peak", outlined, "s", "under 2")
+                bench.report(f"{work}: the map with markers, once Plotly has started", whole, "s")
             uploads = 600 * bench.scale
             alone = partial(together, f"{url}/habitat", uploads, 1)
             bench.compare(

@@ -59,9 +59,9 @@ function merge(old, update) {
   return result;
 }
 
-// The path of a value that `old` has and `next` has dropped, if there is one.
-function dropped(old, next) {
-  if (!isObject(old) || !isObject(next)) {
+// The path of a value that `old` has and `next` has dropped, looking `depth` levels down.
+function dropped(old, next, depth) {
+  if (!depth || !isObject(old) || !isObject(next)) {
     return undefined;
   }
   for (const key in old) {
@@ -69,7 +69,7 @@ function dropped(old, next) {
     if (value === undefined || (value === null && old[key] !== null)) {
       return key;
     }
-    const below = dropped(old[key], value);
+    const below = dropped(old[key], value, depth - 1);
     if (below !== undefined) {
       return `${key}.${below}`;
     }

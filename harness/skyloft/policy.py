@@ -15,6 +15,7 @@ class Limits:
     receiver_bytes: int = 2_048
     receivers: int = 2_000
     open_receivers: int = 1_000
+    info_history: int = 100
     account_callsigns: int = 20
     channel_characters: int = 256
 

@@ -2,12 +2,14 @@
 
 import logging
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sized
+from typing import TypeVar
 
 import tenacity
 
-from skyloft.errors import CouchError, Unavailable
+from skyloft.errors import Conflict, CouchError, Unavailable
 
+T = TypeVar("T", bound=Sized)
 log = logging.getLogger(__name__)
 
 
@@ -26,6 +28,17 @@ def attempts(
         stop=tenacity.stop_after_delay(seconds),
         reraise=True,
     )
+
+
+def until_settled(step: Callable[[T], T], work: T) -> None:
+    """Call `step` again on whatever it returns as having conflicted, until that is empty."""
+    try:
+        for attempt in attempts(Conflict):
+            with attempt:
+                if work and (work := step(work)):
+                    raise Conflict(409, "conflict", "")
+    except Conflict:
+        raise Unavailable("other writers kept changing the same document; try again") from None
 
 
 def forever(

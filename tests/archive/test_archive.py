@@ -10,6 +10,8 @@ import pytest
 from skyloft import Archive, SkyloftError
 from skyloft.archive import archive as archive_module
 from skyloft.archive import queries
+from skyloft.archive.batch import Batches
+from skyloft.archive.upload import Upload
 from tests.proxy import Proxy
 from tests.support import SENTENCE, at_once, doc_id, fly, info, position, received, sentence, telem
 
@@ -72,9 +74,23 @@ def test_information_in_one_batch_and_in_a_race(settings, archive, db):
 
 
 def test_dated_information_can_be_replayed(archive):
-    history = [info(radio=r) | {"time_created": 1600000000 + n} for n, r in enumerate("ABA")]
+    history = [info(radio=r) | {"time_created": 1600000000 + n} for n, r in enumerate("AABAC")]
     archive.add_many(history)
     assert {outcome.result for outcome in archive.add_many(history)} == {"unchanged"}
+
+
+def test_old_information_does_not_hide_a_change(archive):
+    messages = [info(radio="A"), info(radio="B") | {"time_created": 1600000000}, info(radio="B")]
+    assert [archive.add(message).result for message in messages] == ["created"] * 3
+    assert next(archive.listeners()).info == {"radio": "B"}
+
+
+def test_two_replacements_in_one_batch_sink_nobody(archive):
+    archive.add(received(metadata={"rig": {"frequency": 1}}))
+    batch = [received(metadata={"rig": value}) for value in ("none", {"mode": "a"})]
+    uploads = [Upload(message) for message in [*batch, received(callsign="B")]]
+    Batches(archive.database).store({doc_id(SENTENCE): uploads})
+    assert [upload.result().result for upload in uploads] == ["updated"] * 3
 
 
 def test_a_stream_is_read_only_a_window_ahead(archive, monkeypatch):

@@ -28,7 +28,18 @@ def test_a_channels_whole_life(db, store):
     assert store.pending("u") == []
     assert call(db, "pending", **CHANNEL, version="9223372036854775807") == "created"
     assert call(db, "remove", token=token, uaid="u") == "removed"
-    assert db.docs() == []
+    assert (db.docs(), call(db, "remove", token=token, uaid="u")) == ([], "unchanged")
+
+
+def test_a_removal_in_the_middle_of_notify_leaves_no_ack(db):
+    call(db, "register", **CHANNEL)
+    body = {"version": 1}
+    first = db.post(
+        "/_design/channels/_update/notify/channel:_t.-", json=body, allow_redirects=False
+    )
+    call(db, "remove", token=CHANNEL["token"], uaid="u")
+    rest = db.post("/_design" + first.headers["Location"].partition("/_design")[2], json=body)
+    assert (rest.json()["error"], db.docs()) == ("unknown_token", [])
 
 
 def test_refusals(db):

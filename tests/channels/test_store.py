@@ -149,6 +149,13 @@ def test_a_registration_that_crashed_is_finished_by_its_retry(settings, store):
     assert store.register("c", "u").token == "t"
 
 
+def test_an_abandoned_registration_frees_its_chid(store):
+    store.database.put(
+        {"_id": "chid:c", "type": "claim", "chid": "c", "uaid": "u", "token": "t", "time": 0}
+    )
+    assert store.register("c", "v").uaid == "v"
+
+
 def test_removal_leaves_nothing_behind(store):
     channels = store.register_many([("a", "u"), ("b", "u"), ("c", "u")])
     store.notify_many((channel.token, 1) for channel in channels)

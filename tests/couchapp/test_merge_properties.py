@@ -94,7 +94,8 @@ entries = st.builds(version, st.integers(0, 3), st.fixed_dictionaries({"f": st.i
 branches = st.fixed_dictionaries(
     {
         "receivers": st.dictionaries(st.sampled_from("ABCD"), entries, min_size=1),
-        "data": st.dictionaries(st.sampled_from("xyz"), st.integers(0, 3)),
+        "data": st.fixed_dictionaries({"x": st.integers(0, 3)}, optional={"y": st.integers(0, 3)}),
+        "revised": st.dictionaries(st.just("x"), st.sampled_from([1600000000, 1600000001])),
     }
 )
 

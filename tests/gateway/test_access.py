@@ -129,9 +129,16 @@ def test_one_address_cannot_fill_a_sentence(public):
     answers = public.http.post(
         "/messages", json=[received(text, f"X{n}") for n in range(501)]
     ).json()
-    assert [answer.get("error") for answer in answers] == [None] * 500 + ["rate"]
+    assert [answer.get("error") for answer in answers] == [None] * 500 + ["forbidden"]
     elsewhere = {"X-Forwarded-For": "192.0.2.1"}
     assert public.http.post("/messages", json=received(text), headers=elsewhere).status_code == 201
+
+
+def test_repeats_do_not_use_up_an_addresss_share(public):
+    text = sentence(unique("T"))
+    for callsign in "AAB":
+        answers = public.http.post("/messages", json=[received(text, callsign)] * 300).json()
+        assert {answer.get("error") for answer in answers} == {None}
 
 
 def test_a_client_over_its_rate_is_refused_and_others_are_not(shared_settings):

@@ -35,7 +35,7 @@ def texts(content):
 
 
 def days(times):
-    log = "".join(sentence(f"T,1,{time},51.5,-0.1,100") for time in times)
+    log = "".join(sentence(f"T,{n},{time},51.5,-0.1,100") for n, time in enumerate(times))
     return [int(message["time_created"][8:10]) for message in messages(log)]
 
 
@@ -97,6 +97,11 @@ def test_any_run_of_times_is_dated_rightly(first, gaps):
     assert days(f"{moment:%H%M%S}" for moment in moments) == [moment.day for moment in moments]
 
 
+def test_a_stamp_keeps_its_offset_and_a_repeat_its_first_time():
+    found = messages(f"2020-01-02T09:00:00.5+13:00 {LINE}\n2020-01-02 09:00:05 {LINE}")
+    assert [message["time_created"] for message in found] == ["2020-01-02T09:00:00+13:00"] * 2
+
+
 def test_without_a_date_the_day_comes_from_the_line_the_file_or_the_clock():
     saved = datetime(2019, 3, 4, 20, tzinfo=UTC)
     now = datetime.now(UTC)
@@ -114,7 +119,7 @@ def test_without_a_date_the_day_comes_from_the_line_the_file_or_the_clock():
     [
         f'time,_sentence,_receivers\n12:00:00,"{LINE}","A,B"\n',
         f'\ufeffFlight 7\r\n\r\n"_Receivers";"_SENTENCE"\r\n;\r\nA, B;"{LINE}\n"\r\n',
-        f"sep=\t\n_sentence\t_receivers\n{LINE}\tA,B\n",
+        f"sep=\t\n_sentence\tList of receivers\tn\n{LINE}\tA,B\t1\n\t\tTotal 1\n",
         f'_sentence, _receivers\n"{LINE}", "A,B"',
     ],
 )
@@ -152,6 +157,7 @@ def test_a_dump_becomes_messages(indent):
         lambda items: "\r\n\r\n".join(map(json.dumps, items)),
         lambda items: "\n".join(json.dumps(item, indent=1) for item in items),
         json.dumps,
+        lambda items: f"# From the club\n```json\n{json.dumps(items)}\n```\n",
     ],
 )
 def test_messages_may_be_lines_or_a_list(write):

@@ -54,6 +54,21 @@ def test_a_restore_overwrites_nothing_newer(settings, archive, store, tmp_path):
     assert name not in [found.name for found in Accounts(settings).all()]
 
 
+def test_a_later_backup_follows_an_earlier_one(settings, archive, store, tmp_path):
+    """In between, an object is replaced twice, and a token is removed and registered anew."""
+    archive.add(telem(a={"x": 1}))
+    store.notify(store.register("c", "u", "t").token, 7)
+    backup(settings, tmp_path / "1")
+    assert all(archive.add(telem(a=value)).ok for value in (5, {"y": 1}))
+    store.remove_uaid("u")
+    store.notify(store.register("d", "v", "t").token, 1)
+    backup(settings, tmp_path / "2")
+    with scratch_databases(settings) as other:
+        for name in "12":
+            restore(other, tmp_path / name)
+        assert everything(other) == everything(settings)
+
+
 def test_a_restore_merges_with_what_another_server_heard(settings, archive, tmp_path):
     archive.add(received("x", "A"))
     backup(settings, tmp_path / "file")

@@ -132,7 +132,7 @@ def test_nothing_acknowledged_is_lost(total):
             )
 
         eventually(healed, 120)
-    assert len(acknowledged) > total / 2
+    assert (len(acknowledged) > total / 2, len(versions) > total / 16) == (True, True)
     print(
         f"\nAcknowledged: {len(acknowledged)} uploads, {len(versions)} versions. Without healing, "
         f"{stranded} uploads and {before[1]} channels' highest versions would be hidden. "

@@ -22,6 +22,8 @@ function check(doc, old, user, security) {
     }
     return;
   }
+  // A replicated revision comes with its number; a new one still has its parent's.
+  writer.skips = writer.mends && old !== null && doc._rev !== old._rev;
   const rules = typeof doc.type === "string" && json.own(RULES, doc.type);
   if (!rules) {
     refuse.invalid("type", `must be one of ${Object.keys(RULES).join(", ")}`);

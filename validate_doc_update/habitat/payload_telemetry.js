@@ -11,8 +11,9 @@ const storable = require("lib/storable");
 const KEYS = ["_id", "_rev", "_revisions", "type", "data", "receivers", "revised"];
 const checkKeys = fields.only("a payload_telemetry document", KEYS);
 
-function checkKept(old, next, field) {
-  const path = json.dropped(old, next);
+// In replication `old` may lie many writes back, and an object may have been replaced twice since.
+function checkKept(old, next, field, writer) {
+  const path = json.dropped(old, next, writer.skips ? 1 : Infinity);
   if (path !== undefined) {
     refuse.invalid(`${field}.${path}`, "cannot be removed");
   }
@@ -38,7 +39,7 @@ function checkParsed(doc, old, writer) {
   }
   rights.checkParser(writer);
   storable.check(doc.data, "data", 2);
-  checkKept(before, doc.data, "data");
+  checkKept(before, doc.data, "data", writer);
   fields.position(doc.data, false);
   if (!writer.mends) {
     storable.checkSize(doc.data, "data", limits.message_bytes);
@@ -58,7 +59,7 @@ function checkReceiver(callsign, entry, before, writer) {
   storable.check(entry, field, 2);
   fields.times(entry, `${field}.`);
   if (before) {
-    checkKept(before, entry, field);
+    checkKept(before, entry, field, writer);
   }
   if (!writer.mends) {
     storable.checkSize(entry, field, limits.receiver_bytes);

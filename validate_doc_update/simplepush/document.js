@@ -39,6 +39,10 @@ function check(doc, old, user, security) {
     return;
   }
   fields.version(doc.version);
+  // In a restore, `old` may be from before a removal, which ends a document's history.
+  if (old && doc._rev !== old._rev && account.isAdmin(user, security)) {
+    return;
+  }
   if (old && !same) {
     refuse.invalid("type, chid, uaid and token", "never change");
   }

@@ -79,10 +79,9 @@ function estimate(entries) {
       possible.push(created);
     }
   }
-  if (possible.length) {
-    return Math.round(median(possible, firstStored));
-  }
-  return Math.round(firstStored < LATEST ? firstStored : parse(entries[0].time_created));
+  const fallback = firstStored < LATEST ? firstStored : parse(entries[0].time_created);
+  const best = possible.length ? median(possible, firstStored) : fallback;
+  return Math.round(Math.max(0, Math.min(best, LATEST)));
 }
 
 // The moment nearest to `around` that has this time of day.

@@ -9,6 +9,7 @@ const { Sentence } = require("lib/archive/sentence");
 const http = require("lib/http");
 const json = require("lib/json");
 const refuse = require("lib/refuse");
+const { limits } = require("lib/settings");
 const storable = require("lib/storable");
 
 const READERS = { message: message.parse, add_listener: message.fromUpload, document: message.fromDocument };
@@ -27,7 +28,7 @@ Group.prototype.add = function (parsed, sender, now) {
     return this.sentence.add(parsed, sender, now);
   }
   const doc = listener.document(parsed, sender, now);
-  const history = this.stored.concat(this.added);
+  const history = this.stored.concat(this.added).slice(-limits.info_history);
   if (parsed.type === "LISTENER_TELEM") {
     // Its id is taken only when an upload is repeated.
     if (history.length && !json.equal(history[0].data, doc.data)) {
@@ -35,8 +36,8 @@ Group.prototype.add = function (parsed, sender, now) {
     }
     return history.length ? "unchanged" : this.create(this.id, doc);
   }
-  const previous = info.predecessor(history, doc);
-  if (previous && json.equal(previous.data, doc.data)) {
+  const previous = info.duplicateOf(history, doc);
+  if (previous) {
     return { result: "unchanged", id: previous._id };
   }
   const last = history.length ? info.number(this.id, history[history.length - 1]._id) : 0;

@@ -14,14 +14,11 @@ exports.number = (prefix, id) => parseInt(id.slice(prefix.length), 10) || 0;
 
 exports.fingerprint = (data) => sha256.hex(json.canonical(data));
 
-// The document that `doc` has to differ from. `history` is in the order of its ids. That is the
-// latest one, unless `doc` is a replay of an earlier one, as when a file is ingested again.
-exports.predecessor = function (history, doc) {
-  const created = time.parse(doc.time_created);
-  const latest = history[history.length - 1];
-  const replayed =
-    latest &&
-    created < time.parse(latest.time_created) &&
-    history.find((old) => time.parse(old.time_created) === created && json.equal(old.data, doc.data));
-  return replayed || latest;
+// The document in `history` that makes `doc` needless: the latest by time or, as when a file is
+// ingested again, the one that was in force at `doc`'s time. Of equal times the later id counts.
+exports.duplicateOf = function (history, doc) {
+  const when = (each) => time.estimate([each]);
+  const latest = (docs) => docs.reduce((best, each) => (best && when(best) > when(each) ? best : each), null);
+  const candidates = [latest(history), latest(history.filter((old) => when(old) <= when(doc)))];
+  return candidates.find((old) => old && json.equal(old.data, doc.data));
 };

@@ -11,8 +11,8 @@ const answer = (doc, result, extra) => [doc, http.reply(Object.assign({ ok: true
 const start = (req, type, body) => http.redirect(req, rules.idOf(type, { token: fields.token(body.token) }));
 
 // Writes `doc`, if there is one, and passes the caller on with what is known of the channel.
-function onward(doc, req, handler, type, { chid, uaid, token }) {
-  return [doc, http.redirect(req, rules.idOf(type, { chid, token }), { chid, uaid, token }, handler)[1]];
+function onward(doc, req, handler, type, known) {
+  return [doc, http.redirect(req, rules.idOf(type, known), known, handler)[1]];
 }
 
 function expectType(doc, type) {
@@ -30,12 +30,12 @@ exports.register = (doc, req) =>
         const ours = doc && doc.uaid === wanted.uaid && doc.token === req.query.taken;
         return [ours ? rules.deletion(doc) : null, handle(req, rules.refuseToken)[1]];
       }
-      const claim = doc || rules.create("claim", wanted);
+      const claim = doc || rules.create("claim", wanted, { time: Date.now() });
       rules.checkHolder(claim, wanted);
       if (!claim.token) {
         refuse.invalid("token", "is needed: CouchDB's JavaScript cannot make a secret one");
       }
-      return onward(doc ? null : claim, req, "register", "channel", claim);
+      return onward(doc ? null : claim, req, "register", "channel", { token: claim.token });
     }
     if (!req.query.token || req.id !== rules.idOf("channel", req.query)) {
       return http.redirect(req, rules.idOf("claim", wanted));
@@ -63,6 +63,9 @@ exports.pending = (doc, req) =>
       return start(req, "ack", body);
     }
     expectType(doc, "ack");
+    if (req.query.orphan) {
+      return [doc && rules.deletion(doc), handle(req, () => rules.raise(null))[1]];
+    }
     const channel = rules.registration(req.query.channel ? req.query : body);
     if (doc) {
       rules.checkOwner(doc, channel.uaid);
@@ -71,7 +74,7 @@ exports.pending = (doc, req) =>
     }
     const ack = rules.pend(doc, channel, fields.requestedVersion(body.version));
     if (req.query.channel) {
-      return [ack, http.redirect(req, req.query.channel, {}, "version")[1]];
+      return [ack, http.redirect(req, req.query.channel, { pended: channel.token }, "version")[1]];
     }
     return answer(ack, ack ? (doc ? "updated" : "created") : "unchanged");
   });
@@ -80,6 +83,10 @@ exports.version = (doc, req) =>
   handle(req, (body) => {
     if (!req.id) {
       return start(req, "channel", body);
+    }
+    if (!doc && req.query.pended) {
+      // The channel was removed in the middle of `notify`, whose notification now has to go too.
+      return http.redirect(req, rules.idOf("ack", { token: req.query.pended }), { orphan: 1 }, "pending");
     }
     const raised = rules.raise(doc, fields.requestedVersion(body.version));
     return answer(raised, "updated", rules.describe(raised));
@@ -108,13 +115,9 @@ exports.remove = (doc, req) =>
       rules.checkOwner(doc, body.uaid);
     }
     const { chid, token } = req.query.token ? req.query : doc || body;
-    const known = { token: fields.token(token), chid: typeof chid === "string" ? fields.name(chid, "chid") : "", uaid: "" };
+    const known = { token: fields.token(token), chid: typeof chid === "string" ? fields.name(chid, "chid") : "" };
     const deletion = doc && doc.token === token ? rules.deletion(doc) : null;
-    if (!req.query.token) {
-      return onward(deletion, req, "remove", "ack", known);
-    }
-    if (known.chid && req.id === rules.idOf("ack", known)) {
-      return onward(deletion, req, "remove", "claim", known);
-    }
-    return answer(deletion, "removed");
+    const next = !req.query.token ? "ack" : known.chid && req.id === rules.idOf("ack", known) && "claim";
+    const result = deletion || req.query.result === "removed" ? "removed" : "unchanged";
+    return next ? onward(deletion, req, "remove", next, Object.assign(known, { result })) : answer(deletion, result);
   });

@@ -8,6 +8,9 @@ const json = require("lib/json");
 const refuse = require("lib/refuse");
 const storable = require("lib/storable");
 
+// A registration that has not finished in ten minutes has crashed.
+const ABANDONED_AFTER = 600000;
+
 const ofType = (docs, type) => docs.filter((doc) => doc.type === type);
 const byId = (docs, id) => docs.find((doc) => doc._id === id);
 const done = (value, steps) => ({ steps: steps || [], value });
@@ -26,7 +29,8 @@ function register(op, docs) {
   // registration is under way. Otherwise the channel has come and gone, and the claim is void.
   const revisionAt = (owner) => (byId(docs, rules.idOf("channel", owner)) || {})._rev;
   const [old] = ofType(docs, "claim");
-  const underWay = old && revisionAt(old) === old.after;
+  const abandoned = old && old.uaid !== wanted.uaid && Date.now() - old.time > ABANDONED_AFTER;
+  const underWay = old && !abandoned && revisionAt(old) === old.after;
   if (underWay) {
     rules.checkHolder(old, wanted);
   }
@@ -37,7 +41,7 @@ function register(op, docs) {
   const after = revisionAt(owner);
   // `reborn` lets healing tell this life of a token from the removal of an earlier one.
   const channel = rules.create("channel", owner, { version: "0", reborn: after && parseInt(after, 10) });
-  const claim = rules.create("claim", owner, { _rev: old && old._rev, after });
+  const claim = rules.create("claim", owner, { _rev: old && old._rev, after, time: Date.now() });
   const leftOver = ofType(docs, "ack").filter((ack) => ack.token === owner.token).map(rules.deletion);
   return done(rules.describe(channel), [(underWay ? [] : [claim]).concat(leftOver), [channel]]);
 }
@@ -57,11 +61,11 @@ function notify(op, docs) {
   return done(rules.describe(raised), [ack ? [ack] : [], acks.slice(1).map(rules.deletion).concat(raised)]);
 }
 
-// The documents of `op.uaid` for `op.chid`, or for all its channels.
+// The documents of `op.uaid` for `op.chid`.
 function owned(op, docs) {
-  const concerned = docs.filter((doc) => !doc._deleted && (op.chid === undefined || doc.chid === op.chid));
+  const concerned = docs.filter((doc) => !doc._deleted && doc.chid === op.chid);
   const own = concerned.filter((doc) => doc.uaid === fields.name(op.uaid, "uaid"));
-  if (op.chid !== undefined && !own.length) {
+  if (!own.length) {
     ofType(concerned, "channel").forEach((channel) => rules.checkOwner(channel, op.uaid));
   }
   return own;

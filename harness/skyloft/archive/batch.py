@@ -11,14 +11,12 @@ from skyloft.accounts import OWNED_CALLSIGNS
 from skyloft.archive.records import Outcome
 from skyloft.archive.upload import INFO_PREFIX, Upload
 from skyloft.couch import Database, Json
-from skyloft.errors import Conflict, Unavailable
-from skyloft.retry import attempts
+from skyloft.policy import LIMITS
+from skyloft.retry import until_settled
 
 #: Uploads in their order of arrival, by the document that they are for.
 Groups = dict[str, list[Upload]]
 
-# How many of a callsign's latest information documents a replayed one is looked for in.
-INFO_HISTORY = 100
 # A call has 5 seconds and 64 MiB of heap, so large stored documents are spread over several.
 CALL_BYTES = 2_000_000
 
@@ -40,15 +38,8 @@ class Batches:
             self._recent.update(dict.fromkeys(unseen))
         guessed = unseen if self._mostly_new else set()
         found: set[str] = set()
-        groups = self._round(groups, guessed, found)
-        if groups:
-            try:
-                for attempt in attempts(Conflict):
-                    with attempt:
-                        if groups := self._round(groups, set(), found):
-                            raise Conflict(409, "conflict", "")
-            except Conflict:
-                raise Unavailable("other writers kept changing the same document") from None
+        if groups := self._round(groups, guessed, found):
+            until_settled(lambda left: self._round(left, set(), found), groups)
         if unseen:
             self._mostly_new = len(found & unseen) * 4 <= len(unseen)
 
@@ -61,6 +52,11 @@ class Batches:
         rows = {row["id"]: row for row in self._database.save(docs)}
         again: Groups = {}
         for (id, uploads), group in zip(groups.items(), merged, strict=True):
+            if rows.get(id, {}).get("error") == "forbidden" and len(uploads) > 1:
+                # The validator saw only the sum of them. One by one, it refuses just the culprit.
+                for upload in uploads:
+                    until_settled(lambda alone: self._round(alone, set(), found), {id: [upload]})
+                continue
             # Only a successful save proves a guess right.
             proven = id not in guessed or "rev" in rows.get(id, ())
             revisions = {doc["_id"]: doc["_rev"] for doc in stored.get(id, ())}
@@ -75,7 +71,7 @@ class Batches:
     def _fetch(self, ids: list[str]) -> dict[str, list[Json]]:
         prefixes = [id for id in ids if id.startswith(INFO_PREFIX)]
         docs = self._database.fetch(id for id in ids if not id.startswith(INFO_PREFIX))
-        latest = {"descending": True, "include_docs": True, "limit": INFO_HISTORY}
+        latest = {"descending": True, "include_docs": True, "limit": LIMITS.info_history}
         histories = self._database.pages(
             "_all_docs", [{"startkey": f"{p}~", "endkey": p, **latest} for p in prefixes]
         )

@@ -3,13 +3,13 @@
 import itertools
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Literal
 
 from skyloft.channels.gather import Gatherer
 from skyloft.channels.records import ChannelError, refusal
 from skyloft.couch import Database, Json
-from skyloft.errors import Conflict, Unavailable
-from skyloft.retry import attempts
+from skyloft.retry import until_settled
 
 Operation = Literal["register", "notify", "acknowledge", "remove"]
 BATCH = 500
@@ -35,23 +35,13 @@ def run(database: Database, operation: Operation, items: Iterable[Json]) -> Iter
         left = batch
         while left:
             wave = list({job.item[key]: job for job in reversed(left)}.values())[::-1]
-            _finish(database, operation, wave)
+            until_settled(partial(_round, database, operation), wave)
             left = [job for job in left if not job.done]
         yield from batch
 
 
-def _finish(database: Database, operation: Operation, jobs: list[Job]) -> None:
-    try:
-        for attempt in attempts(Conflict):
-            with attempt:
-                _round(database, operation, jobs)
-                if jobs := [job for job in jobs if not job.done]:
-                    raise Conflict(409, "conflict", "")
-    except Conflict:
-        raise Unavailable("other writers kept changing the same channel") from None
-
-
-def _round(database: Database, operation: Operation, jobs: list[Job]) -> None:
+def _round(database: Database, operation: Operation, jobs: list[Job]) -> list[Job]:
+    """Returns the jobs that have to be planned anew."""
     found = getattr(Gatherer(database), operation)([job.item for job in jobs])
     items = [job.item | {"docs": docs} for job, docs in zip(jobs, found, strict=True)]
     plans = database.call("channels", "plan", {"operation": operation, "items": items})["plans"]
@@ -82,3 +72,4 @@ def _round(database: Database, operation: Operation, jobs: list[Job]) -> None:
 
     for job, plan, _ in going:
         job.value, job.done = plan.get("value"), not plan.get("again")
+    return [job for job in jobs if not job.done]

@@ -6,6 +6,9 @@ from skyloft.archive.archive import Archive
 from skyloft.errors import SkyloftError
 from skyloft.exports.track import Track
 
+# Wide enough for any point, and leaving room for arithmetic.
+_EARLIEST, _LATEST = datetime(1900, 1, 1, tzinfo=UTC), datetime(9000, 1, 1, tzinfo=UTC)
+
 
 class BadSelection(SkyloftError):
     """A time that cannot be read, or a flight that there is not."""
@@ -16,6 +19,7 @@ def select(
 ) -> Track:
     """Flight 1 is the first and -1 the latest. Times are in UTC unless they say otherwise."""
     start, end = _moment(since, time.min), _moment(until, time(23, 59, 59, 999_000))
+    start, end = (moment and min(max(moment, _EARLIEST), _LATEST) for moment in (start, end))
     if start and end and start > end:
         raise BadSelection("since is later than until")
     if flight is not None:

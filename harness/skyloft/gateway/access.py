@@ -10,13 +10,12 @@ from cachetools import TTLCache
 
 from skyloft.couch import Couch, Json
 from skyloft.errors import CouchError
-from skyloft.gateway.limits import Rates
+from skyloft.gateway.limits import WRONG_PASSWORDS_A_SECOND, Rates
 from skyloft.gateway.refusal import Refusal
 from skyloft.policy import MEMBERS
 
 # A removed account goes on working for at most this long.
 REMEMBER_SECONDS = 5
-WRONG_PASSWORDS_A_SECOND = 10
 _ANONYMOUS: Json = {"name": None, "roles": []}
 _ADMITTED = {"_admin", *MEMBERS["habitat"]}
 

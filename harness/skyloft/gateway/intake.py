@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from skyloft.archive.records import Outcome
-from skyloft.archive.upload import Upload
+from skyloft.archive.upload import INFO_PREFIX, Upload
 from skyloft.archive.writer import Writer
 from skyloft.couch import Database
 from skyloft.gateway import limits, metrics
@@ -31,6 +31,7 @@ class Intake:
     def __init__(self, database: Database, rate: float) -> None:
         self._loop = asyncio.get_running_loop()
         self._rates = limits.Rates(rate)
+        self._shares = limits.Shares()
         self._waiters: dict[Upload, _Waiter] = {}
         self._bytes = 0
         self._moved = 0
@@ -39,12 +40,20 @@ class Intake:
 
     async def store(self, caller: Caller, uploads: Sequence[Upload]) -> list[Outcome]:
         self._rates.charge(str(caller), len(uploads))
+        counted = []
         for upload in uploads:
-            counted = upload.anonymous and not upload.done
-            if counted and not self._rates.allows_another(caller.address, upload.group):
-                upload.refuse("rate", "one address has uploaded this too many times")
-        if waiting := [upload for upload in uploads if not upload.done]:
-            await self._wait_for(waiting)
+            if upload.anonymous and not upload.done and not upload.group.startswith(INFO_PREFIX):
+                if self._shares.take(caller.address, upload.group):
+                    counted.append(upload)
+                else:
+                    upload.refuse("forbidden", "one address has added too many receivers to this")
+        try:
+            if waiting := [upload for upload in uploads if not upload.done]:
+                await self._wait_for(waiting)
+        finally:
+            for upload in counted:
+                if not upload.outcome or upload.outcome.result not in {"created", "updated"}:
+                    self._shares.give_back(caller.address, upload.group)
         outcomes = [upload.result() for upload in uploads]
         for outcome in outcomes:
             metrics.UPLOADS.labels(outcome.result).inc()

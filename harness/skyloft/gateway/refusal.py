@@ -4,7 +4,7 @@ from aiohttp import web
 
 from skyloft.archive.records import Outcome
 
-_STATUS = {"bad_request": 400, "forbidden": 403, "too_large": 413, "rate": 429}
+_STATUS = {"bad_request": 400, "forbidden": 403, "too_large": 413}
 _HEADERS = {
     401: {"WWW-Authenticate": 'Basic realm="skyloft", charset="UTF-8"'},
     429: {"Retry-After": "1"},

@@ -9,6 +9,8 @@ from collections import deque
 from collections.abc import Callable
 from datetime import UTC, date, datetime
 
+from cachetools import FIFOCache
+
 HOUR = 3600
 DAY = 24 * HOUR
 
@@ -17,7 +19,7 @@ _GPS_TIME = re.compile(
     r", *(?:([01]?\d|2[0-3]):([0-5]?\d)(?::([0-5]?\d))?|([01]\d|2[0-3])([0-5]\d)([0-5]\d))"
     r"(?:\.\d+)?, *(?![-+]?[0.]+, *[-+]?[0.]+,)[-+]?\d{1,4}(?:\.\d*)?, *[-+]?\d+[.,]"
 )
-_STAMP = re.compile(r"(\d{4})[-/](\d\d)[-/](\d\d)[T ](\d\d):(\d\d):(\d\d)")
+_STAMP = re.compile(r"(\d{4})[-/](\d\d)[-/](\d\d)[T ](\d\d:\d\d:\d\d)(?:[.,]\d+)?([-+]\d\d:?\d\d)?")
 
 
 class Calendar:
@@ -32,12 +34,17 @@ class Calendar:
         self._first_day = first_day or (saved or datetime.now(UTC)).date()
         self._start = (self._first_day - date(1970, 1, 1)).days * DAY
         self._recent: deque[int] = deque(maxlen=3)
+        self._first: FIFOCache[int, str] = FIFOCache(50_000)
         self._notify = notify
 
     def time_of(self, sentence: str, stamp: str = "") -> str:
         """When a sentence was heard, in RFC 3339. A full date in `stamp` is believed."""
+        # A sentence that is sent again and again keeps its first time, or each run would change it.
+        return self._first.setdefault(hash(sentence), self._read(sentence, stamp))
+
+    def _read(self, sentence: str, stamp: str) -> str:
         if written := _STAMP.search(stamp):
-            return "{}-{}-{}T{}:{}:{}Z".format(*written.groups())
+            return "{}-{}-{}T{}{}".format(*written.groups("Z"))
         if self._assumed:
             self._assumed = False
             self._notify(f"no --date given, so assuming that it starts on {self._first_day}")

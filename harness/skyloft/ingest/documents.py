@@ -25,6 +25,10 @@ _MAX_OPEN_BRACKETS = 2_000
 _MAX_RECORD = 8_000_000
 
 
+def is_comment(line: str) -> bool:
+    return line.startswith(("#", "//", "```"))
+
+
 def read(lines: Lines) -> Iterator[Record]:
     head = [next(lines)]
     if head[0][1].strip() == "{":
@@ -44,6 +48,9 @@ def _json_lines(lines: Lines) -> Iterator[Record]:
         if number == previous or not line.strip():
             continue
         previous = number
+        if is_comment(line):
+            yield number, None
+            continue
         if len(line) >= LINE_LIMIT:
             yield number, Unreadable(f"the line is over the limit of {LINE_LIMIT} characters")
             continue
@@ -58,9 +65,12 @@ def _json_lines(lines: Lines) -> Iterator[Record]:
 def _stream(lines: Lines, path: str) -> Iterator[Record]:
     values = ijson.sendable_list()
     parser = ijson.items_coro(values, path, multiple_values=True)
-    number = depth = size = 0
+    number = previous = depth = size = 0
     try:
         for number, line in lines:
+            if number != previous and is_comment(line):
+                continue
+            previous = number
             for offset in range(0, len(line), _SLICE):
                 text = line[offset : offset + _SLICE]
                 size += len(text)

@@ -31,7 +31,7 @@ def read(stream: io.BufferedReader, callsign: str | None, calendar: Calendar) ->
         else:
             if line.strip():
                 noise += 1
-                suspects += [number] if noise <= 100 else []
+                suspects += [number] if noise <= 100 and not documents.is_comment(line) else []
             continue
         yield from itertools.repeat((number, None), noise)
         yield from records

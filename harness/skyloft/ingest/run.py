@@ -58,8 +58,10 @@ class Ingest:
 
     def _messages(self, source: Source) -> Iterator[Json | Upload]:
         calendar = Calendar(self._day, source.saved, lambda t: self._notify(f"{source.name}: {t}"))
+        empty = True
         try:
             for line, found in formats.read(source.stream, self._callsign, calendar):
+                empty = empty and found is None
                 if found is None:
                     self.counts.skipped += 1
                 elif isinstance(found, Unreadable):
@@ -69,6 +71,9 @@ class Ingest:
                     yield found
         except (SkyloftError, UnicodeError) as error:
             self._refuse(source.name, str(error))
+        else:
+            if empty:
+                self._notify(f"{source.name}: holds no sentence or message; is it the right file?")
 
     def _refuse(self, place: str, reason: str | None) -> None:
         self.counts.refused += 1

@@ -18,7 +18,11 @@ def read(lines: Lines, callsign: str | None, calendar: Calendar) -> Iterator[Rec
     beside = HEADER.search(header_line)
     separator = (beside and (beside[1] or beside[2])) or ","
     names = next(csv.reader([header_line], delimiter=separator, skipinitialspace=True))
-    header = [name.strip().lower().lstrip("_") for name in names]
+    header = [name.strip().lower() for name in names]
+    if heard := [name for name in header if "receiver" in name]:
+        header[header.index(min(heard, key=lambda name: name.lstrip("_") != "receivers"))] = (
+            "receivers"
+        )
     if "receivers" not in header and not callsign:
         raise SkyloftError("there is no _receivers column; say who heard these with --callsign")
 
@@ -37,13 +41,13 @@ def _row(
     number: int, header: list[str], cells: list[str], callsign: str | None, calendar: Calendar
 ) -> Iterator[Record]:
     row = dict(zip(header, (cell.strip() for cell in cells), strict=False))
-    sentence = row.get("sentence", "")
+    sentence = row.get("_sentence", "")
     heard = [name.strip() for name in row.get("receivers", "").split(",") if name.strip()]
-    if sentence.lower() == "_sentence":
+    if sentence.lower() in {"", "_sentence"}:  # A row of totals, or a repeated header.
         yield number, None
     elif any(cells[len(header) :]):
         yield number, Unreadable("more cells than the header has; _sentence needs quotes")
-    elif not sentence or "\n" in sentence:
+    elif "\n" in sentence:
         yield number, Unreadable("the _sentence cell must hold one sentence")
     elif not (heard or callsign):
         yield number, Unreadable("the _receivers cell is empty; name one with --callsign")

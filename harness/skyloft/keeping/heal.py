@@ -10,9 +10,9 @@ import orjson
 
 from skyloft.archive.batch import CALL_BYTES
 from skyloft.couch import Database, Json
-from skyloft.errors import Conflict, SkyloftError, Unavailable
+from skyloft.errors import SkyloftError
 from skyloft.policy import Role
-from skyloft.retry import attempts, forever
+from skyloft.retry import forever, until_settled
 from skyloft.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -54,14 +54,8 @@ class Healer:
     def mend(self, ids: Iterable[str]) -> int:
         mended: set[str] = set()
         ids = (id for id in ids if not id.startswith("_design/"))
-        while left := set(itertools.islice(ids, BATCH)):
-            try:
-                for attempt in attempts(Conflict):
-                    with attempt:
-                        if left := self._round(left, mended):
-                            raise Conflict(409, "conflict", "")
-            except Conflict:
-                raise Unavailable("other writers kept changing a document in conflict") from None
+        while batch := set(itertools.islice(ids, BATCH)):
+            until_settled(lambda left: self._round(left, mended), batch)
         return len(mended)
 
     def _round(self, ids: set[str], mended: set[str]) -> set[str]:

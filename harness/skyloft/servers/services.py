@@ -34,6 +34,8 @@ def start(settings: Settings, gateway: Gateway, usual_port: int) -> str:
     """Start or restart whichever is not running as wanted, and return the gateway's address."""
     for name, (command, roles) in SERVICES.items():
         environ = least_privilege(settings, name, roles).environ() | {"SKYLOFT_GATEWAY_URL": ""}
+        if name != "sync":
+            environ["SKYLOFT_REDIS_URL"] = ""
         state = State.load(settings.home)
         process = Process(settings.home, name)
         if name == "gateway":

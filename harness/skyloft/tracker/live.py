@@ -9,11 +9,10 @@ import orjson
 
 from skyloft.couch import Database, Json
 from skyloft.errors import SkyloftError
-from skyloft.gateway import metrics
+from skyloft.gateway import limits, metrics
 from skyloft.gateway.refusal import Refusal
 from skyloft.tracker import summaries
 
-MAX_VIEWERS = 1_000
 PAUSE_SECONDS = 0.5
 # A page hears something at least this often, which is how it notices a dead connection.
 HEARTBEAT_SECONDS = 4
@@ -43,8 +42,8 @@ class Feed:
     @contextmanager
     def watch(self) -> Iterator[AsyncIterator[bytes]]:
         """Server-sent events. The first says to load the flight, and none is missed after it."""
-        if len(self._viewers) >= MAX_VIEWERS:
-            raise Refusal(503, "busy", f"over the limit of {MAX_VIEWERS} viewers")
+        if len(self._viewers) >= limits.VIEWERS:
+            raise Refusal(503, "busy", f"over the limit of {limits.VIEWERS} viewers")
         viewer: Viewer = asyncio.Queue()
         if not self._viewers:
             self._stop, self._greeting = threading.Event(), None

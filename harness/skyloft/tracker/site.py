@@ -105,9 +105,11 @@ class Site:
             "X-Accel-Buffering": "no",
         }
         response = web.StreamResponse(headers=headers)
-        with self.feed.watch() as events, suppress(ConnectionError):
+        with self.feed.watch() as events, suppress(ConnectionError, Refusal):
             await response.prepare(request)
             async for event in events:
+                with suppress(SkyloftError):
+                    await caller_of(request)  # The account may have been removed since.
                 await response.write(event)
         return response
 

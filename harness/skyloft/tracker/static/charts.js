@@ -4,7 +4,7 @@ import { iso } from "./format.js";
 
 // `rows` are [time, value].
 export async function showChart(id, rows, color) {
-  const Plotly = await plotlyReady;
+  const Plotly = await plotlyReady();
   const trace = {
     // As text, since Plotly would show a number in the viewer's time zone.
     x: rows.map(([time]) => iso(time).slice(0, -1)),

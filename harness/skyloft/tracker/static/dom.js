@@ -20,8 +20,17 @@ export function fill(id, children) {
 // Plotly reads some HTML in its labels.
 export const plotlyText = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 
-// Plotly is large, so the data is fetched while it loads.
-export const plotlyReady = new Promise((resolve) => {
-  const check = () => (window.Plotly ? resolve(window.Plotly) : setTimeout(check, 10));
-  check();
-});
+let plotly = null;
+
+// Plotly takes a slow phone seconds to load and start, so that waits until the page has painted.
+export function plotlyReady() {
+  plotly ??= new Promise((resolve, reject) => {
+    const onerror = () => {
+      plotly = null;
+      reject(new Error("the chart library did not load"));
+    };
+    const script = element("script", { src: "static/plotly.min.js", onload: () => resolve(window.Plotly), onerror });
+    requestAnimationFrame(() => document.head.append(script));
+  });
+  return plotly;
+}

@@ -65,12 +65,23 @@ function fit(width, height) {
   return { x, y, scale: Math.max(across / (width * 0.72), up / (height * 0.68), 0.00005) };
 }
 
+// The bare track, until Plotly is there.
+async function outline(width, height) {
+  const { x, y, scale } = fit(width, height);
+  const pixel = (east, i) => `${(east - x) / scale + width / 2},${(y - traces[0].y[i]) / scale + height / 2}`;
+  byId("outline").firstChild.setAttribute("points", traces[0].x.map(pixel).join(" "));
+  await plotlyReady();
+  byId("outline")?.remove();
+}
+
 async function draw() {
-  const Plotly = await plotlyReady;
   const map = byId("map");
   const { clientWidth: width, clientHeight: height } = map;
   if (!traces.length || !width) {
     return;
+  }
+  if (byId("outline")) {
+    await outline(width, height);
   }
   view = chosenView ?? fit(width, height);
   const across = [view.x - (view.scale * width) / 2, view.x + (view.scale * width) / 2];
@@ -89,7 +100,7 @@ async function draw() {
   byId("scale").style.width = `${bar.pixels}px`;
   byId("tiles").setAttribute("aria-pressed", tiles.on);
   byId("credit").hidden = !(tiles.on && tiles.url.includes("openstreetmap"));
-  const drawn = Plotly.react(map, traces, layout, CONFIG);
+  const drawn = window.Plotly.react(map, traces, layout, CONFIG);
   if (isNew) {
     map.on("plotly_relayout", () => {
       const [[west, east], [south, north]] = [map.layout.xaxis.range, map.layout.yaxis.range];
