@@ -67,7 +67,7 @@ class Bench:
 
     @property
     def rounds(self) -> int:
-        return 5 if self.scale == 1 else 1
+        return 3 if self.scale == 1 else 1
 
     def report(self, work: str, value: float, unit: str, aim: str = "") -> None:
         print(f"| {work} | {_figure(value)} {unit} | | | {aim} |", flush=True)

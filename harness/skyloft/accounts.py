@@ -51,14 +51,22 @@ class Accounts:
         try:
             self._write(name, [*roles, *(CALLSIGN_ROLE + c for c in callsigns)], password)
         except Conflict:
-            raise SkyloftError(f"the account {name!r} exists; remove it to start anew") from None
+            raise SkyloftError(
+                f"the account {name!r} exists; see `skyloft user callsign`"
+            ) from None
         self.publish_callsigns()
         return password
 
+    def add_callsigns(self, name: str, callsigns: Sequence[str]) -> None:
+        """Give an account more callsigns. Its password stays."""
+        user = self._get(name)
+        user["roles"] = list(dict.fromkeys(user["roles"] + [CALLSIGN_ROLE + c for c in callsigns]))
+        self._check_free(name, _callsigns(user))
+        self._users.put(user)
+        self.publish_callsigns()
+
     def remove(self, name: str) -> None:
-        if not (user := self._users.get(_PREFIX + name)):
-            raise SkyloftError(f"there is no account {name!r}; see `skyloft user list`")
-        self._users.delete(user)
+        self._users.delete(self._get(name))
         self.publish_callsigns()
 
     def all(self) -> list[Account]:
@@ -67,11 +75,7 @@ class Accounts:
             Account(
                 user["name"],
                 [role for role in user["roles"] if role in list(Role)],
-                [
-                    r.removeprefix(CALLSIGN_ROLE)
-                    for r in user["roles"]
-                    if r.startswith(CALLSIGN_ROLE)
-                ],
+                _callsigns(user),
             )
             for user in self._documents()
         ]
@@ -107,6 +111,11 @@ class Accounts:
             self._write(name, roles, password, user["_rev"] if user else None)
         return urls
 
+    def _get(self, name: str) -> Json:
+        if not (user := self._users.get(_PREFIX + name)):
+            raise SkyloftError(f"there is no account {name!r}; see `skyloft user list`")
+        return user
+
     def _documents(self) -> list[Json]:
         rows = self._users.rows("_all_docs", startkey=_PREFIX, include_docs=True)
         return [row["doc"] for row in rows if set(row["doc"]["roles"]) & set(Role)]
@@ -124,6 +133,10 @@ class Accounts:
     ) -> None:
         user = {"_id": _PREFIX + name, "type": "user", "name": name, "roles": list(roles)}
         self._users.put(user | {"password": password} | ({"_rev": revision} if revision else {}))
+
+
+def _callsigns(user: Json) -> list[str]:
+    return [r.removeprefix(CALLSIGN_ROLE) for r in user["roles"] if r.startswith(CALLSIGN_ROLE)]
 
 
 def _can_log_in(urls: Sequence[str]) -> bool:

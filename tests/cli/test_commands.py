@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from skyloft.couch import Couch
 from tests.support import info, position, received, run, unique
 
 
@@ -26,6 +27,7 @@ def test_help_imports_nothing_slow():
         (["track", "NOBODY"], "see `skyloft payloads`"),
         (["ingest", "missing.log"], "does not exist"),
         (["ingest", "-", "--date", "6/1/10"], "--date"),
+        (["ingest", "-", "--date", "2999-01-01"], "in the future"),
         (["user", "remove", "nobody"], "there is no account"),
         (["user", "add", "a:b"], "no ':'"),
         (["channel", "notify", "-unknown", "1"], "no channel has this token"),
@@ -56,7 +58,13 @@ def test_accounts(settings):
     assert f"%2FA:{added['password']}@" in added["url"]
     assert "exists" in run(settings, "user", "add", name).stderr
     assert f"belongs to the account '{name}'" in run(settings, "user", "add", chase.upper()).stderr
-    listed = {"name": name, "roles": ["listener"], "callsigns": [name, chase]}
+    assert run(settings, "user", "callsign", name, f"{name}1, {name}2").returncode == 0
+    assert Couch(added["couchdb_url"]).user()["name"] == name
+    listed = {
+        "name": name,
+        "roles": ["listener"],
+        "callsigns": [name, chase, f"{name}1", f"{name}2"],
+    }
     assert listed in json.loads(run(settings, "user", "list", "--json").stdout)
     assert run(settings, "user", "remove", name).returncode == 0
     assert name not in run(settings, "user", "list").stdout

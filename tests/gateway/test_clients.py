@@ -62,8 +62,10 @@ def test_sentences(public, shared_db, method, headers, time, callsign, ending):
     text = sentence(unique("T")).strip().encode() + ending
     body = habitat_upload(text, callsign, time_created=time, rig_info={"frequency": 434075000})
     body = json.dumps(body | {"type": "payload_telemetry"})
-    for _ in range(2):
-        reply = public.http.request(method, upload_path(doc_id(text)), data=body, headers=headers)
+    for slash in ("", "/"):
+        reply = public.http.request(
+            method, slash + upload_path(doc_id(text)), data=body, headers=headers
+        )
         assert (reply.status_code, reply.text) == (201, "OK")
     entry = shared_db.get(f"/{doc_id(text)}").json()["receivers"][callsign]
     assert (entry["time_created"], entry["rig_info"]) == (time, {"frequency": 434075000})

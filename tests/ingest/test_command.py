@@ -33,6 +33,17 @@ def test_a_log_across_midnight_is_stored_once(settings, tmp_path):
     ]
 
 
+def test_an_assumed_day_never_overrules_a_known_one(settings, archive):
+    def day_after(callsign, *date):
+        run(settings, "ingest", "-", "--callsign", callsign, *date, input=SENTENCE)
+        return f"{next(archive.track('T')).time:%F}"
+
+    assert day_after("A") == f"{datetime.now(UTC):%F}"
+    assert [day_after("A", "--date", "2010-06-01"), day_after("B"), day_after("A")] == [
+        "2010-06-01"
+    ] * 3
+
+
 def test_a_refusal_is_named_and_the_rest_are_stored(settings, db):
     lines = map(json.dumps, [received(), received(callsign=""), telem(x=1), position(), info()])
     done = run(settings, "ingest", "-", "--json", input="\n".join(lines))

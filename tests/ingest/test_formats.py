@@ -120,6 +120,7 @@ def test_without_a_date_the_day_comes_from_the_line_the_file_or_the_clock():
         f'time,_sentence,_receivers\n12:00:00,"{LINE}","A,B"\n',
         f'\ufeffFlight 7\r\n\r\n"_Receivers";"_SENTENCE"\r\n;\r\nA, B;"{LINE}\n"\r\n',
         f"sep=\t\n_sentence\tList of receivers\tn\n{LINE}\tA,B\t1\n\t\tTotal 1\n",
+        f'Sentence Id,Sentence,Receivers\n1,"{LINE}","A,B"',
         f'_sentence, _receivers\n"{LINE}", "A,B"',
     ],
 )

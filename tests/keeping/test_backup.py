@@ -39,6 +39,13 @@ def test_a_restore_into_an_empty_server_gives_equal_documents(settings, archive,
         assert name in Archive(empty).get("_design/callsigns")["callsigns"]
 
 
+def test_a_backup_replaces_only_an_earlier_backup(settings, tmp_path):
+    log = tmp_path / "flight.log"
+    log.write_text("precious")
+    assert ("--force" in run(settings, "backup", log).stderr, log.read_text()) == (True, "precious")
+    assert backup(settings, log, force=True) == backup(settings, log)
+
+
 def test_a_restore_overwrites_nothing_newer(settings, archive, store, tmp_path):
     archive.add(telem(altitude=1))
     store.register_many([("kept", "u", "t1"), ("removed", "u", "t2")])

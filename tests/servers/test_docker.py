@@ -57,7 +57,8 @@ def test_containers_keep_their_data_in_named_volumes(engine, home, skyloft):
     assert "docker backend" in skyloft("up", "--backend", "conda").stderr
     assert (skyloft("down").returncode, engine.containers) == (0, {})
     Stack(settings).start_servers()
-    assert len(json.loads(skyloft("track", "T", "--json").stdout)) == 1
+    done = skyloft("track", "T", "--json")
+    assert (done.stderr, len(json.loads(done.stdout or "[]"))) == ("", 1)
     Stack(settings).erase()
     assert [path for path in engine.folder.glob("skyloft-*") if path.is_dir()] == []
 

@@ -44,7 +44,8 @@ def test_up_down_and_up_again(home, skyloft):
     assert (list(status), status["sync"]["lag"]) == (["couchdb", "redis", *SERVICES], 0)
 
     assert skyloft("up", "--public", **env).returncode == 0
-    assert ours(home) == running
+    taken = skyloft("up", "--public", "--port", urlsplit(env["SKYLOFT_REDIS_URL"]).port)
+    assert ("is taken" in taken.stderr, ours(home)) == (True, running)
 
     assert skyloft("down").returncode == 0
     assert (ours(home), skyloft("status").returncode) == ({}, 1)

@@ -30,21 +30,21 @@ function parseText(text) {
 }
 
 // A document's times are mostly the same few texts over and over.
-let known = new Map();
+let cache = new Map();
 
 // Unix milliseconds from RFC 3339 or Unix seconds, or NaN.
 function parse(value) {
   if (typeof value !== "string") {
     return typeof value === "number" && value >= -DAY / 1000 && value * 1000 <= END_OF_9999 ? value * 1000 : NaN;
   }
-  let result = known.get(value);
+  let result = cache.get(value);
   if (result === undefined) {
     result = parseText(value);
-    if (known.size >= 64) {
-      known = new Map();
+    if (cache.size >= 64) {
+      cache = new Map();
     }
     if (!isNaN(result)) {
-      known.set(value, result);
+      cache.set(value, result);
     }
   }
   return result;
@@ -64,11 +64,15 @@ function median(times, reference) {
   return Math.abs(high - reference) < Math.abs(low - reference) ? high : low;
 }
 
+// `ingest` marks a time whose day it had to assume. The mark lapses once the time is corrected.
+const isAssumed = (mark, created) => mark !== undefined && mark === created;
+
 // The best estimate of when the thing that these entries report happened, in Unix milliseconds.
 // Clocks before 1990, or two days ahead of the server's, are set aside. With none left, the
 // server's own is used. A time in the past may be true, since old logs are uploaded too.
 function estimate(entries) {
-  const possible = [];
+  const known = [];
+  const assumed = [];
   let firstStored = Infinity;
   for (let i = 0; i < entries.length; i++) {
     const entry = entries[i];
@@ -76,9 +80,10 @@ function estimate(entries) {
     const created = parse(entry.time_created);
     firstStored = Math.min(firstStored, stored);
     if (created >= EARLIEST && created <= stored + 2 * DAY) {
-      possible.push(created);
+      (isAssumed(entry.time_assumed, entry.time_created) ? assumed : known).push(created);
     }
   }
+  const possible = known.length ? known : assumed;
   const fallback = firstStored < LATEST ? firstStored : parse(entries[0].time_created);
   const best = possible.length ? median(possible, firstStored) : fallback;
   return Math.round(Math.max(0, Math.min(best, LATEST)));
@@ -89,4 +94,4 @@ function nearest(timeOfDay, around) {
   return Math.round(Math.round((around - timeOfDay) / DAY) * DAY + timeOfDay);
 }
 
-Object.assign(exports, { parse, ofDay, estimate, nearest });
+Object.assign(exports, { parse, ofDay, isAssumed, estimate, nearest });

@@ -22,6 +22,7 @@ exports.of = function (user, security) {
   const owned = !relays && user.roles.includes(roles.listener) ? ownedBy(user) : [];
   return {
     name: `the account ${user.name}`,
+    uploads: relays || owned.length > 0,
     mends: admin || account.hasAny(user, MENDERS),
     parses: relays,
     mayUse: (callsign) => relays || owned.some((own) => fold(own) === fold(callsign)),
@@ -35,6 +36,7 @@ exports.anonymous = function (ownedCallsigns) {
   const taken = new Set(ownedCallsigns.map(fold));
   return {
     name: "an anonymous listener",
+    uploads: true,
     mends: false,
     parses: false,
     mayUse: (callsign) => !taken.has(fold(callsign)),
@@ -44,7 +46,7 @@ exports.anonymous = function (ownedCallsigns) {
 
 exports.checkCallsign = function (rights, callsign) {
   if (!rights.mayUse(callsign)) {
-    refuse.forbidden(`callsign ${callsign} does not belong to ${rights.name}`);
+    refuse.forbidden(rights.uploads ? `callsign ${callsign} does not belong to ${rights.name}` : `${rights.name} may only read`);
   }
 };
 

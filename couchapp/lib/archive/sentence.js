@@ -11,6 +11,9 @@ function nextEntry(old, message, now) {
   if (!old && !message.metadata) {
     return { time_created: message.time_created || now, time_uploaded: message.time_uploaded || now, time_server: now };
   }
+  if (old && message.metadata && time.isAssumed(message.metadata.time_assumed, message.time_created)) {
+    return old;
+  }
   const merged = json.merge(old, message.metadata ? json.without(message.metadata, fields.TIMES) : {});
   const created = message.time_created;
   const retimed = !old || (created !== undefined && time.parse(created) !== time.parse(old.time_created));

@@ -115,7 +115,7 @@ exports.remove = (doc, req) =>
       rules.checkOwner(doc, body.uaid);
     }
     const { chid, token } = req.query.token ? req.query : doc || body;
-    const known = { token: fields.token(token), chid: typeof chid === "string" ? fields.name(chid, "chid") : "" };
+    const known = { token: fields.token(token), chid: chid ? fields.name(chid, "chid") : "" };
     const deletion = doc && doc.token === token ? rules.deletion(doc) : null;
     const next = !req.query.token ? "ack" : known.chid && req.id === rules.idOf("ack", known) && "claim";
     const result = deletion || req.query.result === "removed" ? "removed" : "unchanged";

@@ -59,7 +59,11 @@ def build(settings: Settings, public: bool, rate: float) -> web.Application:
         return web.Response(body=generate_latest(metrics.REGISTRY), headers=headers)
 
     app.add_routes([web.get("/health", health), web.get("/metrics", prometheus)])
-    app.add_routes([*habitat.routes(settings.archive_db), *forms.routes, *messages.routes])
+    for route in [*habitat.routes(settings.archive_db), *forms.routes, *messages.routes]:
+        # An address that ends in a slash is often joined to a path that starts with one.
+        app.add_routes(
+            web.route(route.method, top + route.path, route.handler) for top in ("", "/")
+        )
     site.install(app, archive, settings.tile_url)
     return app
 

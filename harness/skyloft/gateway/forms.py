@@ -14,8 +14,6 @@ from skyloft.couch import Json
 from skyloft.gateway.context import INTAKE, body_of, caller_of, parse_json
 from skyloft.gateway.refusal import Refusal
 
-routes = web.RouteTableDef()
-
 _UNENCODED_DATA = re.compile(r'(?:^|&)data=(?=\{\s*")')
 _LISTENER_TYPES = {"listener_telemetry": "LISTENER_TELEM", "listener_information": "LISTENER_INFO"}
 
@@ -58,7 +56,6 @@ def _raw(form: dict[str, str]) -> str:
     raise Refusal(400, "bad_request", "string_type must be ascii, ascii-stripped or base64")
 
 
-@routes.post("/transition/{kind:payload_telemetry|listener_telemetry|listener_information}")
 async def transition(request: web.Request) -> web.Response:
     caller = await caller_of(request)
     form = _fields(await body_of(request))
@@ -73,3 +70,8 @@ async def transition(request: web.Request) -> web.Response:
         message |= {"type": "RECEIVED_TELEM", "data": data, "metadata": _json(form, "metadata")}
     await request.app[INTAKE].store_one(caller, Upload(message, sender=caller.user))
     return web.Response(text="OK")
+
+
+routes = [
+    web.post(f"/transition/{{kind:payload_telemetry|{'|'.join(_LISTENER_TYPES)}}}", transition)
+]

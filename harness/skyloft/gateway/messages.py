@@ -10,8 +10,6 @@ from skyloft.gateway.context import INTAKE, body_of, caller_of, parse_json, repl
 from skyloft.gateway.intake import log_refusal
 from skyloft.gateway.refusal import Refusal
 
-routes = web.RouteTableDef()
-
 
 def _describe(outcome: Outcome) -> Json:
     if outcome.ok:
@@ -19,7 +17,6 @@ def _describe(outcome: Outcome) -> Json:
     return {"result": outcome.result, "error": outcome.error, "reason": outcome.reason}
 
 
-@routes.post("/messages")
 async def messages(request: web.Request) -> web.Response:
     caller = await caller_of(request)
     body = parse_json(await body_of(request))
@@ -35,3 +32,6 @@ async def messages(request: web.Request) -> web.Response:
             refusal = Refusal.of(outcome)
             log_refusal(caller, f"message {number} of /messages", refusal.status, refusal.reason)
     return reply([_describe(outcome) for outcome in outcomes])
+
+
+routes = [web.post("/messages", messages)]

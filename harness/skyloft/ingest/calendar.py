@@ -11,6 +11,8 @@ from datetime import UTC, date, datetime
 
 from cachetools import FIFOCache
 
+from skyloft.couch import Json
+
 HOUR = 3600
 DAY = 24 * HOUR
 
@@ -30,29 +32,34 @@ class Calendar:
     ) -> None:
         """Without `first_day`, the day the file was `saved` is assumed, or today for a pipe."""
         self._assumed = first_day is None
+        self._announced = False
         self._live = self._assumed and saved is None
         self._first_day = first_day or (saved or datetime.now(UTC)).date()
         self._start = (self._first_day - date(1970, 1, 1)).days * DAY
         self._recent: deque[int] = deque(maxlen=3)
-        self._first: FIFOCache[int, str] = FIFOCache(50_000)
+        self._first: FIFOCache[int, Json] = FIFOCache(20_000)
         self._notify = notify
 
-    def time_of(self, sentence: str, stamp: str = "") -> str:
-        """When a sentence was heard, in RFC 3339. A full date in `stamp` is believed."""
+    def time_of(self, sentence: str, stamp: str = "") -> Json:
+        """A message's fields for when a sentence was heard. A full date in `stamp` is believed."""
         # A sentence that is sent again and again keeps its first time, or each run would change it.
         return self._first.setdefault(hash(sentence), self._read(sentence, stamp))
 
-    def _read(self, sentence: str, stamp: str) -> str:
+    def _read(self, sentence: str, stamp: str) -> Json:
         if written := _STAMP.search(stamp):
-            return "{}-{}-{}T{}{}".format(*written.groups("Z"))
-        if self._assumed:
-            self._assumed = False
+            return {"time_created": "{}-{}-{}T{}{}".format(*written.groups("Z"))}
+        if self._assumed and not self._announced:
+            self._announced = True
             self._notify(f"no --date given, so assuming that it starts on {self._first_day}")
         if gps := _GPS_TIME.search(sentence, 0, 200):
             hour, minute, second = (int(gps[i] or gps[i + 3] or 0) for i in (1, 2, 3))
             self._recent.append(self._place(hour * HOUR + minute * 60 + second))
         moment = self._recent[-1] if self._recent else self._start
-        return f"{datetime.fromtimestamp(moment, UTC).isoformat()[:19]}Z"
+        time = f"{datetime.fromtimestamp(moment, UTC).isoformat()[:19]}Z"
+        # The archive lets any time that is known overrule one that is only assumed.
+        return {"time_created": time} | (
+            {"metadata": {"time_assumed": time}} if self._assumed else {}
+        )
 
     def _place(self, of_day: int) -> int:
         moment = self._start + of_day

@@ -15,15 +15,10 @@ SENTENCE = re.compile(
 )
 
 
-def reception(sentence: str, callsign: str, time: str) -> Json:
+def reception(sentence: str, callsign: str, time: Json) -> Json:
     """The message for a sentence. It gets the LF that live uploaders send, to merge with theirs."""
     raw = base64.b64encode(f"{sentence}\n".encode(errors="surrogateescape")).decode()
-    return {
-        "type": "RECEIVED_TELEM",
-        "callsign": callsign,
-        "time_created": time,
-        "data": {"_raw": raw},
-    }
+    return {"type": "RECEIVED_TELEM", "callsign": callsign, "data": {"_raw": raw}, **time}
 
 
 def read(lines: Lines, callsign: str | None, calendar: Calendar) -> Iterator[Record]:

@@ -10,7 +10,9 @@ from skyloft.ingest.logs import reception
 from skyloft.ingest.records import Lines, Record, Unreadable
 
 #: The header row. Whatever stands next to the `_sentence` cell is the separator.
-HEADER = re.compile(r'(?:^|([,;\t|]))[" ]*_sentence[" ]*(?:([,;\t|])|$)', re.IGNORECASE)
+HEADER = re.compile(
+    r'(?:^|([,;\t|]))[" ]*(?:_|(?=.*receiver))sentence[" ]*(?:([,;\t|])|$)', re.IGNORECASE
+)
 
 
 def read(lines: Lines, callsign: str | None, calendar: Calendar) -> Iterator[Record]:
@@ -18,11 +20,9 @@ def read(lines: Lines, callsign: str | None, calendar: Calendar) -> Iterator[Rec
     beside = HEADER.search(header_line)
     separator = (beside and (beside[1] or beside[2])) or ","
     names = next(csv.reader([header_line], delimiter=separator, skipinitialspace=True))
-    header = [name.strip().lower() for name in names]
+    header = [name.strip().lower().lstrip("_") for name in names]
     if heard := [name for name in header if "receiver" in name]:
-        header[header.index(min(heard, key=lambda name: name.lstrip("_") != "receivers"))] = (
-            "receivers"
-        )
+        header[header.index(min(heard, key=lambda name: name != "receivers"))] = "receivers"
     if "receivers" not in header and not callsign:
         raise SkyloftError("there is no _receivers column; say who heard these with --callsign")
 
@@ -41,9 +41,9 @@ def _row(
     number: int, header: list[str], cells: list[str], callsign: str | None, calendar: Calendar
 ) -> Iterator[Record]:
     row = dict(zip(header, (cell.strip() for cell in cells), strict=False))
-    sentence = row.get("_sentence", "")
+    sentence = row.get("sentence", "")
     heard = [name.strip() for name in row.get("receivers", "").split(",") if name.strip()]
-    if sentence.lower() in {"", "_sentence"}:  # A row of totals, or a repeated header.
+    if sentence.lower() in {"", "_sentence", "sentence"}:  # A row of totals, or a repeated header.
         yield number, None
     elif any(cells[len(header) :]):
         yield number, Unreadable("more cells than the header has; _sentence needs quotes")

@@ -1,6 +1,7 @@
 """Backups: both databases and the accounts, as one gzip file of JSON Lines.
 
-The first line is `{"skyloft_backup": 1}` and the last `{"end": <number of records>}`. A record is
+The first line is `{"skyloft_backup": 1, "server": <its uuid>}`, and the last is
+`{"end": <number of records>}`. A record is
 `{"in": "habitat" | "simplepush" | "accounts", "doc": ...}`. Every leaf revision is kept with its
 ancestry, so that a restore is a replication: it adds history and overwrites none.
 """
@@ -12,6 +13,7 @@ import tempfile
 import zlib
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -30,17 +32,22 @@ _LINE_BYTES = 16_000_000
 _BATCH_BYTES = 8_000_000
 
 
-def backup(settings: Settings, path: Path) -> Counter[str]:
+def backup(settings: Settings, path: Path, *, force: bool = False) -> Counter[str]:
     """Write a backup and return its counts. An older file is replaced only by a whole new one."""
     counts: Counter[str] = Counter(dict.fromkeys([*settings.databases, ACCOUNTS], 0))
     if not path.parent.is_dir() or (path.exists() and not path.is_file()):
         raise SkyloftError(f"cannot write {path}: name a file in a folder that exists")
+    header = _line(
+        {"skyloft_backup": FORMAT, "server": settings.couch().request("GET", "/").get("uuid")}
+    )
+    if path.exists() and path.stat().st_size and not force and not _starts_with(path, header):
+        raise SkyloftError(f"{path} is not an earlier backup of this server; --force replaces it")
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".skyloft-") as folder:
         draft = Path(folder) / "backup"
         draft.touch(mode=0o600)
         with draft.open("wb") as file:
             with gzip.GzipFile("", "wb", 3, file) as packed:
-                packed.write(_line({"skyloft_backup": FORMAT}))
+                packed.write(header)
                 for place, docs in _contents(settings):
                     packed.write(b"".join(_line({"in": place, "doc": doc}) for doc in docs))
                     counts[place] += len(docs)
@@ -81,6 +88,12 @@ class _Damaged(Exception):
 
 def _line(value: Json) -> bytes:
     return orjson.dumps(value, option=orjson.OPT_APPEND_NEWLINE)
+
+
+def _starts_with(path: Path, header: bytes) -> bool:
+    with suppress(gzip.BadGzipFile, zlib.error, EOFError), gzip.open(path) as file:
+        return file.read(len(header)) == header
+    return False
 
 
 def _contents(settings: Settings) -> Iterator[tuple[str, list[Json]]]:

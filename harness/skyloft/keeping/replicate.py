@@ -29,7 +29,12 @@ class Link:
 def start(settings: Settings, url: str) -> None:
     """Replicate with the server at `url`, which may end with the name of its archive."""
     remote = _remote(settings, url)
-    roles = remote.couch().user()["roles"]
+    try:
+        roles = remote.couch().user()["roles"]
+    except NotFound:
+        raise SkyloftError(
+            "that is not CouchDB; give the site's CouchDB, not its gateway"
+        ) from None
     if not {"_admin", Role.REPLICATOR} & set(roles):
         raise SkyloftError(
             "the address needs an account that may replicate; "

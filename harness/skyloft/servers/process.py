@@ -11,12 +11,18 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
+from filelock import FileLock
 
-from skyloft.servers import probes
+from skyloft.servers import probes, programs
 
 # A pid is ours only if its process carries this variable, since pids are reused.
 _MARK = "SKYLOFT_PID_FILE"
 STOP_SECONDS = 40
+
+
+def ports_lock() -> FileLock:
+    """Held from choosing a port until its server answers, so that two starts never choose one."""
+    return FileLock(programs.cache_folder() / "ports.lock")
 
 
 def free_port(preferred: int = 0) -> int:

@@ -46,11 +46,12 @@ def start(settings: Settings, gateway: Gateway, usual_port: int) -> str:
         moves = name == "gateway" and gateway.port not in {None, state.ports.get(name)}
         if process.find() and state.services.get(name) == fingerprint and not moves:
             continue
+        if moves:
+            _require_free(gateway.port)  # Before a working gateway is stopped.
         process.stop()
         if name == "gateway":
-            port = free_port(gateway.port or state.ports.get(name, usual_port))
-            if gateway.port and port != gateway.port:
-                raise SkyloftError(f"port {gateway.port} is taken; choose another --port")
+            _require_free(gateway.port)
+            port = gateway.port or free_port(state.ports.get(name, usual_port))
             state.ports[name], state.gateway_host, state.public = port, gateway.host, gateway.public
             command = [*command, "--port", str(port)]
         state.services[name] = fingerprint
@@ -59,3 +60,8 @@ def start(settings: Settings, gateway: Gateway, usual_port: int) -> str:
     url = State.load(settings.home).gateway_url or ""
     Process(settings.home, "gateway").wait_until(lambda: http_answers(url, "/health"))
     return url
+
+
+def _require_free(port: int | None) -> None:
+    if port and free_port(port) != port:
+        raise SkyloftError(f"port {port} is taken; choose another --port")

@@ -13,7 +13,7 @@ from skyloft.keeping import replicate
 from skyloft.servers import services
 from skyloft.servers.backend import backend_for
 from skyloft.servers.probes import redis_answers
-from skyloft.servers.process import Process
+from skyloft.servers.process import Process, ports_lock
 from skyloft.servers.services import SERVICES, Gateway
 from skyloft.settings import Settings
 from skyloft.state import State
@@ -45,7 +45,8 @@ class Stack:
             if not redis_answers(self.settings.redis_url or ""):
                 raise Unavailable("Redis does not answer; check SKYLOFT_REDIS_URL and its password")
             deploy(self.settings, on_progress=on_progress)
-            url = services.start(self.settings, gateway or Gateway(), ports.get("gateway", 0))
+            with ports_lock():
+                url = services.start(self.settings, gateway or Gateway(), ports.get("gateway", 0))
             Accounts(self.settings).publish_callsigns()
             replicate.follow_port(self.settings)
         self.settings = replace(self.settings, gateway_url=url)
@@ -69,7 +70,8 @@ class Stack:
         if names:
             runner = backend_for(self._home, state, backend)
             state.ports = {name: ports[name] for name in names if name in ports} | state.ports
-            runner.start(names)
+            with ports_lock():
+                runner.start(names)
         if own_couchdb:
             self.settings = replace(self.settings, couchdb_urls=state.couchdb_urls)
         if own_redis:

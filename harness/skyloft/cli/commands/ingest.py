@@ -6,7 +6,7 @@ import stat
 import sys
 from collections.abc import Iterator
 from dataclasses import asdict
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
@@ -40,6 +40,8 @@ def ingest(files: tuple[str], callsign: str | None, date: datetime | None, as_js
     from skyloft.archive.archive import Archive
     from skyloft.ingest.run import Ingest
 
+    if date and date.date() > datetime.now(UTC).date() + timedelta(days=1):
+        raise click.UsageError(f"--date {date:%F} is in the future; is it year, month, day?")
     run = Ingest(callsign, date.date() if date else None, say)
     with Archive() as archive, progress() as bars:
         archive.database.request("GET")  # Fail now, not when a quiet pipe first speaks.

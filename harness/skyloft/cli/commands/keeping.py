@@ -70,8 +70,9 @@ def replicate(url: str, stop: bool) -> None:
 
 @cli.command()
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@click.option("--force", is_flag=True, help="Replace FILE even if it is no backup of this server.")
 @json_option
-def backup(file: Path, as_json: bool) -> None:
+def backup(file: Path, force: bool, as_json: bool) -> None:
     """Save both databases and the accounts to a file.
 
     Example: skyloft backup club.backup.gz
@@ -81,7 +82,7 @@ def backup(file: Path, as_json: bool) -> None:
 
     with progress() as bars:
         bars.add_task("Backing up", total=None)
-        counts = backup(Settings.load(), file)
+        counts = backup(Settings.load(), file, force=force)
     _print_counts(counts, "Records saved", as_json)
 
 

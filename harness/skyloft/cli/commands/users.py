@@ -20,6 +20,10 @@ def _accounts() -> "Accounts":
     return Accounts(Settings.load())
 
 
+def _split(callsigns: tuple[str, ...]) -> list[str]:
+    return [each.strip() for listed in callsigns for each in listed.split(",") if each.strip()]
+
+
 @cli.group()
 def user() -> None:
     """Add, list and remove accounts."""
@@ -50,7 +54,7 @@ def add(name: str, roles: tuple[str, ...], callsigns: tuple[str, ...], as_json: 
     from skyloft.settings import Settings
 
     settings = Settings.load()
-    password = _accounts().add(name, [Role(role) for role in roles], callsigns)
+    password = _accounts().add(name, [Role(role) for role in roles], _split(callsigns))
     couchdb_url = settings.couch().urls_for(name, password)[0]
     url = couchdb_url
     if settings.gateway_url and {Role.LISTENER, Role.PARSER, Role.VIEWER} & set(roles):
@@ -60,6 +64,18 @@ def add(name: str, roles: tuple[str, ...], callsigns: tuple[str, ...], as_json: 
     else:
         say(f"Added {name}. This address holds the password, and is shown only now:")
         click.echo(url)
+
+
+@user.command()
+@click.argument("name")
+@click.argument("callsigns", nargs=-1, required=True)
+def callsign(name: str, callsigns: tuple[str, ...]) -> None:
+    """Give an account more callsigns. Its password stays.
+
+    Example: skyloft user callsign M0XYZ M0XYZ/P
+    """
+    _accounts().add_callsigns(name, _split(callsigns))
+    say(f"{name} can now upload as {' and '.join(_split(callsigns))}.")
 
 
 @user.command("list")

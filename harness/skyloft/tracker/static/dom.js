@@ -8,13 +8,20 @@ export function element(tag, properties, ...children) {
   return made;
 }
 
-// Left alone if nothing has changed, so that a selection, an open menu or a tap is not lost.
+// Only what has changed is replaced, so that a selection, an open menu or a tap is not lost.
 export function fill(id, children) {
   const target = byId(id);
-  const html = (nodes) => [...nodes].map((node) => node.outerHTML).join("");
-  if (html(target.children) !== html(children)) {
-    target.replaceChildren(...children);
-  }
+  [...target.children].slice(children.length).forEach((extra) => extra.remove());
+  children.forEach((child, i) => {
+    const old = target.children[i];
+    if (!old) {
+      target.append(child);
+    } else if (!old.cloneNode().isEqualNode(child.cloneNode())) {
+      old.replaceWith(child);
+    } else if (!old.isEqualNode(child)) {
+      old.replaceChildren(...child.childNodes);
+    }
+  });
 }
 
 // Plotly reads some HTML in its labels.

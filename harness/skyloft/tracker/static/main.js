@@ -46,8 +46,9 @@ async function fetchAll(isCurrent) {
   if (!payloads) {
     setUpMap(answer.tiles);
   }
-  payloads = new Map(answer.payloads.map(({ name, tail }) => [name, tail]));
-  const latest = answer.payloads.sort((a, b) => b.tail.at(-1)[0] - a.tail.at(-1)[0])[0];
+  // The latest heard comes first, and the order then holds still so that a tap finds its card.
+  const [latest] = answer.payloads.sort((a, b) => b.tail.at(-1)[0] - a.tail.at(-1)[0]);
+  payloads = new Map([...(payloads ?? []), ...answer.payloads.map(({ name, tail }) => [name, tail])]);
   const payload = wanted("payload") ?? flight?.payload ?? latest?.name;
   const found = payload ? await api.get("flights", { payload }) : [];
   if (!isCurrent()) {

@@ -26,7 +26,7 @@ export function showPayloads(payloads, chosen) {
     const message = { type: "RECEIVED_TELEM", callsign: "M0XYZ", data: { _raw: btoa("$$T,1,12:00:00,51.5,-0.1,100*0035\n") } };
     byId("first-upload").textContent = `curl ${api.BASE}messages -d '${JSON.stringify(message)}'`;
   }
-  const cards = [...payloads].sort((a, b) => b[1].at(-1)[0] - a[1].at(-1)[0]).map(([name, tail]) => {
+  const cards = [...payloads].map(([name, tail]) => {
     const last = tail.at(-1);
     return element(
       "a",
