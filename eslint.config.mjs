@@ -8,7 +8,14 @@ const entryFunction = {
   postprocess: (messages) => messages.flat(),
 };
 
-const missingFromQuickJs = ["Promise", "Proxy", "BigInt", "ArrayBuffer", "Uint8Array", "Int32Array"];
+const missingFromQuickJs = [
+  "Promise",
+  "Proxy",
+  "BigInt",
+  "ArrayBuffer",
+  "Uint8Array",
+  "Int32Array",
+];
 
 export default [
   { ignores: [".venv/", "build/", "dist/"] },

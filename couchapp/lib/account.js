@@ -4,7 +4,11 @@ const hasAny = (user, roles) => roles.some((role) => user.roles.indexOf(role) >=
 
 function isAdmin(user, security) {
   const admins = (security && security.admins) || {};
-  return user.roles.indexOf("_admin") >= 0 || (admins.names || []).indexOf(user.name) >= 0 || hasAny(user, admins.roles || []);
+  return (
+    user.roles.indexOf("_admin") >= 0 ||
+    (admins.names || []).indexOf(user.name) >= 0 ||
+    hasAny(user, admins.roles || [])
+  );
 }
 
 Object.assign(exports, { hasAny, isAdmin });

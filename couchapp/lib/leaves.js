@@ -18,7 +18,10 @@ exports.settle = function (docs, content, alsoSave) {
   const [winner] = docs;
   const upToDate = json.equal(exports.content(winner), content);
   const next = Object.assign({ _id: winner._id, _rev: winner._rev }, content);
-  return { save: (upToDate ? [] : [next]).concat(alsoSave), remove: docs.slice(1).map(exports.tombstone) };
+  return {
+    save: (upToDate ? [] : [next]).concat(alsoSave),
+    remove: docs.slice(1).map(exports.tombstone),
+  };
 };
 
 // CouchDB's own order: the longest history wins, then the highest hash.
@@ -26,12 +29,19 @@ function winnerFirst(a, b) {
   return parseInt(b._rev, 10) - parseInt(a._rev, 10) || (a._rev < b._rev) - (a._rev > b._rev);
 }
 
-const isLeaf = (doc) => json.isObject(doc) && typeof doc._id === "string" && typeof doc._rev === "string";
+const isLeaf = (doc) =>
+  json.isObject(doc) && typeof doc._id === "string" && typeof doc._rev === "string";
 
 // `mend` gets one document's leaves, the winner first.
 exports.mendAll = function (body, mend) {
-  if (!Array.isArray(body.groups) || !body.groups.every((group) => Array.isArray(group) && group.every(isLeaf))) {
-    refuse.invalid("groups", "must be a list that holds, for each document, the list of its leaf revisions");
+  if (
+    !Array.isArray(body.groups) ||
+    !body.groups.every((group) => Array.isArray(group) && group.every(isLeaf))
+  ) {
+    refuse.invalid(
+      "groups",
+      "must be a list that holds, for each document, the list of its leaf revisions"
+    );
   }
   const groups = body.groups.map((group) => {
     try {

@@ -24,7 +24,10 @@ function pad(bytes) {
   let count = 0;
   for (let i = 0; i <= bytes.length; i += 4) {
     words[count++] =
-      (text.charCodeAt(i) << 24) | (text.charCodeAt(i + 1) << 16) | (text.charCodeAt(i + 2) << 8) | text.charCodeAt(i + 3);
+      (text.charCodeAt(i) << 24) |
+      (text.charCodeAt(i + 1) << 16) |
+      (text.charCodeAt(i + 2) << 8) |
+      text.charCodeAt(i + 3);
   }
   do {
     words[count++] = 0;
@@ -36,8 +39,14 @@ function pad(bytes) {
 // Every new sentence is hashed, so rotations are written out and no variable is declared in a loop.
 function compress(hash, w) {
   const k = ROUND;
-  let a = hash[0], b = hash[1], c = hash[2], d = hash[3];
-  let e = hash[4], f = hash[5], g = hash[6], h = hash[7];
+  let a = hash[0],
+    b = hash[1],
+    c = hash[2],
+    d = hash[3];
+  let e = hash[4],
+    f = hash[5],
+    g = hash[6],
+    h = hash[7];
   let x, y, i;
   for (i = 16; i < 64; i++) {
     x = w[i - 15];
@@ -47,10 +56,23 @@ function compress(hash, w) {
     w[i] = (w[i - 16] + x + w[i - 7] + y) | 0;
   }
   for (i = 0; i < 64; i++) {
-    x = h + ((e >>> 6) ^ (e << 26) ^ (e >>> 11) ^ (e << 21) ^ (e >>> 25) ^ (e << 7)) + (g ^ (e & (f ^ g))) + k[i] + w[i];
-    y = ((a >>> 2) ^ (a << 30) ^ (a >>> 13) ^ (a << 19) ^ (a >>> 22) ^ (a << 10)) + ((a & b) | (c & (a | b)));
-    h = g; g = f; f = e; e = (d + x) | 0;
-    d = c; c = b; b = a; a = (x + y) | 0;
+    x =
+      h +
+      ((e >>> 6) ^ (e << 26) ^ (e >>> 11) ^ (e << 21) ^ (e >>> 25) ^ (e << 7)) +
+      (g ^ (e & (f ^ g))) +
+      k[i] +
+      w[i];
+    y =
+      ((a >>> 2) ^ (a << 30) ^ (a >>> 13) ^ (a << 19) ^ (a >>> 22) ^ (a << 10)) +
+      ((a & b) | (c & (a | b)));
+    h = g;
+    g = f;
+    f = e;
+    e = (d + x) | 0;
+    d = c;
+    c = b;
+    b = a;
+    a = (x + y) | 0;
   }
   const sums = [a, b, c, d, e, f, g, h];
   for (i = 0; i < 8; i++) {
@@ -68,7 +90,11 @@ exports.hex = function (text) {
   }
   let hex = "";
   for (let i = 0; i < 8; i++) {
-    hex += HEX[hash[i] >>> 24] + HEX[(hash[i] >> 16) & 255] + HEX[(hash[i] >> 8) & 255] + HEX[hash[i] & 255];
+    hex +=
+      HEX[hash[i] >>> 24] +
+      HEX[(hash[i] >> 16) & 255] +
+      HEX[(hash[i] >> 8) & 255] +
+      HEX[hash[i] & 255];
   }
   return hex;
 };

@@ -25,7 +25,8 @@ function fault(object, depth, checkText) {
     if (key === "__proto__" || (checkText && !isText(key))) {
       found = { path: [], problem: "is not allowed as a key" };
     } else if (typeof value === "string") {
-      found = checkText && !isText(value) && { path: [], problem: "is not valid text; save it as UTF-8" };
+      found = checkText &&
+        !isText(value) && { path: [], problem: "is not valid text; save it as UTF-8" };
     } else if (typeof value === "object") {
       found = value && fault(value, depth + 1, checkText);
     } else if (value > MAX_EXACT || value < -MAX_EXACT) {

@@ -8,7 +8,10 @@ const { limits } = require("lib/settings");
 const storable = require("lib/storable");
 
 const REVISION = ["_rev", "_revisions"];
-const checkKeys = fields.only("a listener document", ["_id", "type", "data", "metadata"].concat(REVISION, fields.TIMES));
+const checkKeys = fields.only(
+  "a listener document",
+  ["_id", "type", "data", "metadata"].concat(REVISION, fields.TIMES)
+);
 
 // Clients choose their own ids, but none may take one that a later upload will need.
 function checkId(doc) {
@@ -19,7 +22,10 @@ function checkId(doc) {
     const prefix = info.prefix(doc.data.callsign);
     const numbered = /^0\d{8}(-[0-9a-f]{16})*$/.test(doc._id.slice(prefix.length));
     if (doc.type !== "listener_info" || !doc._id.startsWith(prefix) || !numbered) {
-      refuse.invalid("_id", `starts with ${info.PREFIX}, which is kept for the listener_info handler`);
+      refuse.invalid(
+        "_id",
+        `starts with ${info.PREFIX}, which is kept for the listener_info handler`
+      );
     }
   }
 }

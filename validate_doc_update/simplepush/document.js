@@ -9,7 +9,10 @@ const { roles } = require("lib/settings");
 function checkId(doc) {
   for (const type in rules.ID_PREFIX) {
     if (doc._id.startsWith(rules.ID_PREFIX[type]) && doc._id !== rules.idOf(doc.type, doc)) {
-      refuse.invalid("_id", "must be channel:<token>, ack:<token> or chid:<chid> to suit the type, or a random one");
+      refuse.invalid(
+        "_id",
+        "must be channel:<token>, ack:<token> or chid:<chid> to suit the type, or a random one"
+      );
     }
   }
 }
@@ -31,7 +34,12 @@ function check(doc, old, user, security) {
   if (doc._deleted) {
     return;
   }
-  const same = old && old.type === doc.type && old.token === doc.token && old.chid === doc.chid && old.uaid === doc.uaid;
+  const same =
+    old &&
+    old.type === doc.type &&
+    old.token === doc.token &&
+    old.chid === doc.chid &&
+    old.uaid === doc.uaid;
   if (!same) {
     checkIdentity(doc);
   }

@@ -40,7 +40,9 @@ function parsedFacts(data) {
 
 // A GPS with no fix reports 0, 0.
 function hasFix({ latitude, longitude }) {
-  return Math.abs(latitude) <= 90 && Math.abs(longitude) <= 180 && (latitude !== 0 || longitude !== 0);
+  return (
+    Math.abs(latitude) <= 90 && Math.abs(longitude) <= 180 && (latitude !== 0 || longitude !== 0)
+  );
 }
 
 // {payload, time, count, latitude, longitude, altitude}, or null if the document gives no point.

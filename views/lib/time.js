@@ -6,7 +6,8 @@ const EARLIEST = Date.UTC(1990, 0, 1);
 const LATEST = Date.UTC(2100, 0, 1);
 const END_OF_9999 = Date.UTC(10000, 0, 1) - 1;
 
-const RFC_3339 = /^(\d{4})-(\d\d)-(\d\d)[Tt ](\d\d):(\d\d):(\d\d(?:\.\d{1,12})?)(?:[Zz]|([-+])([01]\d|2[0-3]):?([0-5]\d))$/;
+const RFC_3339 =
+  /^(\d{4})-(\d\d)-(\d\d)[Tt ](\d\d):(\d\d):(\d\d(?:\.\d{1,12})?)(?:[Zz]|([-+])([01]\d|2[0-3]):?([0-5]\d))$/;
 const UNIX_SECONDS = /^\d{1,12}(\.\d{1,12})?$/;
 
 // Milliseconds since midnight, or NaN. Second 60 is a leap second.
@@ -35,7 +36,9 @@ let cache = new Map();
 // Unix milliseconds from RFC 3339 or Unix seconds, or NaN.
 function parse(value) {
   if (typeof value !== "string") {
-    return typeof value === "number" && value >= -DAY / 1000 && value * 1000 <= END_OF_9999 ? value * 1000 : NaN;
+    return typeof value === "number" && value >= -DAY / 1000 && value * 1000 <= END_OF_9999
+      ? value * 1000
+      : NaN;
   }
   let result = cache.get(value);
   if (result === undefined) {

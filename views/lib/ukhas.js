@@ -48,11 +48,15 @@ function checkedText(bytes) {
   if (start < 2 || end < start || !CHECKSUM.test(hex)) {
     return "";
   }
-  return (hex.length === 4 ? crc16 : xor)(bytes, start, end) === parseInt(hex, 16) ? text.slice(start, end) : "";
+  return (hex.length === 4 ? crc16 : xor)(bytes, start, end) === parseInt(hex, 16)
+    ? text.slice(start, end)
+    : "";
 }
 
 function timeOfDay(text) {
-  const parts = text.includes(":") ? text.split(":") : [text.slice(0, 2), text.slice(2, 4), text.slice(4)];
+  const parts = text.includes(":")
+    ? text.split(":")
+    : [text.slice(0, 2), text.slice(2, 4), text.slice(4)];
   return time.ofDay(+parts[0], +parts[1], +(parts[2] || 0));
 }
 
@@ -62,7 +66,9 @@ const clock = (text) => (CLOCK.test(text) ? timeOfDay(text) : NaN);
 function fromMinutes(text) {
   const value = Math.abs(text);
   const minutes = value % 100;
-  return minutes < 60 ? Math.sign(text) * Number(((value - minutes) / 100 + minutes / 60).toFixed(8)) : NaN;
+  return minutes < 60
+    ? Math.sign(text) * Number(((value - minutes) / 100 + minutes / 60).toFixed(8))
+    : NaN;
 }
 
 // What a sentence's bytes say: {payload, count, timeOfDay, latitude, longitude, altitude}, or fewer.

@@ -12,7 +12,11 @@ const refuse = require("lib/refuse");
 const { limits } = require("lib/settings");
 const storable = require("lib/storable");
 
-const READERS = { message: message.parse, add_listener: message.fromUpload, document: message.fromDocument };
+const READERS = {
+  message: message.parse,
+  add_listener: message.fromUpload,
+  document: message.fromDocument,
+};
 
 // One group: messages that share a sentence, a callsign's information, or a position's id.
 function Group(id, stored) {
@@ -63,7 +67,10 @@ const isStored = (doc) =>
   (doc.type !== "payload_telemetry" || json.isObject(doc.receivers));
 
 const isGroup = (group) =>
-  json.isObject(group) && isText(group.id) && isListOf(group.stored, isStored) && Array.isArray(group.uploads);
+  json.isObject(group) &&
+  isText(group.id) &&
+  isListOf(group.stored, isStored) &&
+  Array.isArray(group.uploads);
 
 // `owned` is the list of accounts' callsigns, as the document that the handler was called on.
 exports.merge = (owned, req) =>
@@ -85,11 +92,16 @@ exports.merge = (owned, req) =>
 
     function add(group, upload) {
       fields.object(upload, "an upload");
-      const read = typeof upload.form === "string" ? json.own(READERS, upload.form) : READERS.message;
+      const read =
+        typeof upload.form === "string" ? json.own(READERS, upload.form) : READERS.message;
       if (!read) {
         refuse.invalid("form", `must be one of ${Object.keys(READERS).join(", ")}`);
       }
-      return group.add(read(upload.body, checkText), upload.sender === undefined ? caller : rightsOf(upload.sender), now);
+      return group.add(
+        read(upload.body, checkText),
+        upload.sender === undefined ? caller : rightsOf(upload.sender),
+        now
+      );
     }
 
     const groups = body.groups.map(({ id, stored, uploads }) => {

@@ -76,7 +76,10 @@ exports.times = function ({ time_created, time_uploaded, time_server }, prefix) 
 };
 
 function coordinate(value, field, limit, required) {
-  if ((required || !json.isAbsent(value)) && !(typeof value === "number" && Math.abs(value) <= limit)) {
+  if (
+    (required || !json.isAbsent(value)) &&
+    !(typeof value === "number" && Math.abs(value) <= limit)
+  ) {
     refuse.invalid(field, `must be a number from -${limit} to ${limit}`);
   }
 }

@@ -33,8 +33,13 @@ exports.telemetry = (type, stored, req) =>
 // habitat's uploaders want 201 "OK", for a duplicate too. One of them resends for ever on any
 // error but 403.
 exports.addListener = function (stored, req) {
-  const respond = (doc) => [doc, { code: 201, headers: { "Content-Type": "text/plain" }, body: "OK" }];
-  const [doc, response] = handle(req, (body) => addToSentence(stored, req, message.fromUpload(body, true), respond));
+  const respond = (doc) => [
+    doc,
+    { code: 201, headers: { "Content-Type": "text/plain" }, body: "OK" },
+  ];
+  const [doc, response] = handle(req, (body) =>
+    addToSentence(stored, req, message.fromUpload(body, true), respond)
+  );
   return [doc, response.code >= 400 ? Object.assign(response, { code: 403 }) : response];
 };
 

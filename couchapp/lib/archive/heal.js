@@ -10,7 +10,9 @@ const time = require("views/lib/time");
 function mergeInOrder(versions) {
   const text = (version) => json.canonical(version.value);
   versions.sort((a, b) => a.time - b.time || (text(a) > text(b)) - (text(a) < text(b)));
-  return versions.slice(1).reduce((merged, version) => keep(merged, version.value), versions[0].value);
+  return versions
+    .slice(1)
+    .reduce((merged, version) => keep(merged, version.value), versions[0].value);
 }
 
 // `json.merge`, except that a stored null is kept as a key, since no key may go missing.
@@ -42,7 +44,11 @@ function uniteSentence(docs) {
   const united = {
     type: "payload_telemetry",
     data: uniteField(docs, "data", revised),
-    receivers: uniteField(docs, "receivers", (doc, callsign) => doc.receivers[callsign].time_server),
+    receivers: uniteField(
+      docs,
+      "receivers",
+      (doc, callsign) => doc.receivers[callsign].time_server
+    ),
   };
   if (docs.some((doc) => doc.revised)) {
     united.revised = uniteField(docs, "revised", revised);
@@ -56,7 +62,9 @@ function separate(docs) {
   const copies = docs
     .filter((doc) => !json.equal(doc.data, winner.data) || doc.type !== winner.type)
     .map(leaves.content)
-    .map((doc) => Object.assign(doc, { _id: `${winner._id}-${sha256.hex(json.canonical(doc)).slice(0, 16)}` }));
+    .map((doc) =>
+      Object.assign(doc, { _id: `${winner._id}-${sha256.hex(json.canonical(doc)).slice(0, 16)}` })
+    );
   return leaves.settle(docs, leaves.content(winner), copies);
 }
 
@@ -71,7 +79,9 @@ function mend(revisions) {
   }
   for (const doc of docs) {
     fields.object(doc.receivers, "receivers");
-    Object.keys(doc.receivers).forEach((callsign) => fields.object(doc.receivers[callsign], "a receiver"));
+    Object.keys(doc.receivers).forEach((callsign) =>
+      fields.object(doc.receivers[callsign], "a receiver")
+    );
   }
   return uniteSentence(docs);
 }

@@ -18,7 +18,8 @@ exports.fingerprint = (data) => sha256.hex(json.canonical(data));
 // ingested again, the one that was in force at `doc`'s time. Of equal times the later id counts.
 exports.duplicateOf = function (history, doc) {
   const when = (each) => time.estimate([each]);
-  const latest = (docs) => docs.reduce((best, each) => (best && when(best) > when(each) ? best : each), null);
+  const latest = (docs) =>
+    docs.reduce((best, each) => (best && when(best) > when(each) ? best : each), null);
   const candidates = [latest(history), latest(history.filter((old) => when(old) <= when(doc)))];
   return candidates.find((old) => old && json.equal(old.data, doc.data));
 };

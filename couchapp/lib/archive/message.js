@@ -6,7 +6,14 @@ const { limits } = require("lib/settings");
 const storable = require("lib/storable");
 
 const TYPES = ["RECEIVED_TELEM", "TELEM", "LISTENER_TELEM", "LISTENER_INFO"];
-const checkKeys = fields.only("a message", ["type", "callsign", "time_created", "time_uploaded", "data", "metadata"]);
+const checkKeys = fields.only("a message", [
+  "type",
+  "callsign",
+  "time_created",
+  "time_uploaded",
+  "data",
+  "metadata",
+]);
 const DOCUMENT_TYPES = {
   listener_telemetry: "LISTENER_TELEM",
   listener_info: "LISTENER_INFO",
@@ -77,7 +84,13 @@ exports.fromUpload = function (body, checkText) {
   const entry = body.receivers[callsigns[0]];
   fields.object(entry, `receivers.${callsigns[0].slice(0, limits.callsign_characters)}`);
   const { time_created, time_uploaded } = entry;
-  const upload = { callsign: callsigns[0], time_created, time_uploaded, data: body.data, metadata: entry };
+  const upload = {
+    callsign: callsigns[0],
+    time_created,
+    time_uploaded,
+    data: body.data,
+    metadata: entry,
+  };
   return read(upload, "RECEIVED_TELEM");
 };
 

@@ -46,7 +46,11 @@ exports.anonymous = function (ownedCallsigns) {
 
 exports.checkCallsign = function (rights, callsign) {
   if (!rights.mayUse(callsign)) {
-    refuse.forbidden(rights.uploads ? `callsign ${callsign} does not belong to ${rights.name}` : `${rights.name} may only read`);
+    refuse.forbidden(
+      rights.uploads
+        ? `callsign ${callsign} does not belong to ${rights.name}`
+        : `${rights.name} may only read`
+    );
   }
 };
 

@@ -9,14 +9,26 @@ const time = require("views/lib/time");
 
 function nextEntry(old, message, now) {
   if (!old && !message.metadata) {
-    return { time_created: message.time_created || now, time_uploaded: message.time_uploaded || now, time_server: now };
+    return {
+      time_created: message.time_created || now,
+      time_uploaded: message.time_uploaded || now,
+      time_server: now,
+    };
   }
-  if (old && message.metadata && time.isAssumed(message.metadata.time_assumed, message.time_created)) {
+  if (
+    old &&
+    message.metadata &&
+    time.isAssumed(message.metadata.time_assumed, message.time_created)
+  ) {
     return old;
   }
-  const merged = json.merge(old, message.metadata ? json.without(message.metadata, fields.TIMES) : {});
+  const merged = json.merge(
+    old,
+    message.metadata ? json.without(message.metadata, fields.TIMES) : {}
+  );
   const created = message.time_created;
-  const retimed = !old || (created !== undefined && time.parse(created) !== time.parse(old.time_created));
+  const retimed =
+    !old || (created !== undefined && time.parse(created) !== time.parse(old.time_created));
   if (merged === old && !retimed) {
     return old;
   }
@@ -65,7 +77,12 @@ function Sentence(id, stored) {
 Sentence.prototype.add = function (message, sender, now) {
   const callsign = message.callsign;
   const _raw = message.data._raw;
-  const doc = this.doc || { _id: this.id, type: "payload_telemetry", data: { _raw }, receivers: {} };
+  const doc = this.doc || {
+    _id: this.id,
+    type: "payload_telemetry",
+    data: { _raw },
+    receivers: {},
+  };
   if (doc.data._raw !== _raw) {
     refuse.invalid("the id", "must be the SHA-256, in hex, of the text of data._raw");
   }

@@ -11,11 +11,15 @@ const MAX_VERSION = "9223372036854775807";
 // Versions are decimal strings, since a JavaScript number would round them.
 exports.isHigher = (a, b) => (a.length === b.length ? a > b : a.length > b.length);
 
-const fits = (value) => typeof value === "string" && value && value.length <= limits.channel_characters;
+const fits = (value) =>
+  typeof value === "string" && value && value.length <= limits.channel_characters;
 
 exports.token = function (value) {
   if (!fits(value) || NOT_TOKEN.test(value)) {
-    refuse.invalid("token", `must be 1 to ${limits.channel_characters} of the characters A-Z a-z 0-9 _ - .`);
+    refuse.invalid(
+      "token",
+      `must be 1 to ${limits.channel_characters} of the characters A-Z a-z 0-9 _ - .`
+    );
   }
   return value;
 };
@@ -23,7 +27,10 @@ exports.token = function (value) {
 // A chid or a uaid.
 exports.name = function (value, field) {
   if (!fits(value) || NOT_NAME.test(value)) {
-    refuse.invalid(field, `must be 1 to ${limits.channel_characters} ASCII characters, with no spaces`);
+    refuse.invalid(
+      field,
+      `must be 1 to ${limits.channel_characters} ASCII characters, with no spaces`
+    );
   }
   return value;
 };
@@ -36,4 +43,5 @@ exports.version = function (value) {
 };
 
 // In a request, a version may also be a number that is small enough to be exact.
-exports.requestedVersion = (value) => exports.version(Number.isSafeInteger(value) ? String(value) : value);
+exports.requestedVersion = (value) =>
+  exports.version(Number.isSafeInteger(value) ? String(value) : value);

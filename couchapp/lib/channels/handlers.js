@@ -7,8 +7,12 @@ const refuse = require("lib/refuse");
 const { limits } = require("lib/settings");
 
 const handle = (req, work) => http.handle(req, limits.message_bytes, work);
-const answer = (doc, result, extra) => [doc, http.reply(Object.assign({ ok: true, result }, extra))];
-const start = (req, type, body) => http.redirect(req, rules.idOf(type, { token: fields.token(body.token) }));
+const answer = (doc, result, extra) => [
+  doc,
+  http.reply(Object.assign({ ok: true, result }, extra)),
+];
+const start = (req, type, body) =>
+  http.redirect(req, rules.idOf(type, { token: fields.token(body.token) }));
 
 // Writes `doc`, if there is one, and passes the caller on with what is known of the channel.
 function onward(doc, req, handler, type, known) {
@@ -43,7 +47,9 @@ exports.register = (doc, req) =>
     if (doc && (doc.chid !== wanted.chid || doc.uaid !== wanted.uaid)) {
       return http.redirect(req, rules.idOf("claim", wanted), { taken: doc.token });
     }
-    const channel = doc || rules.create("channel", Object.assign(wanted, { token: req.query.token }), { version: "0" });
+    const channel =
+      doc ||
+      rules.create("channel", Object.assign(wanted, { token: req.query.token }), { version: "0" });
     return answer(doc ? null : channel, doc ? "unchanged" : "created", rules.describe(channel));
   });
 
@@ -54,7 +60,12 @@ exports.notify = (doc, req) =>
       return start(req, "channel", body);
     }
     const { chid, uaid, token } = rules.raise(doc, fields.requestedVersion(body.version));
-    return http.redirect(req, rules.idOf("ack", doc), { chid, uaid, token, channel: doc._id }, "pending");
+    return http.redirect(
+      req,
+      rules.idOf("ack", doc),
+      { chid, uaid, token, channel: doc._id },
+      "pending"
+    );
   });
 
 exports.pending = (doc, req) =>
@@ -86,7 +97,12 @@ exports.version = (doc, req) =>
     }
     if (!doc && req.query.pended) {
       // The channel was removed in the middle of `notify`, whose notification now has to go too.
-      return http.redirect(req, rules.idOf("ack", { token: req.query.pended }), { orphan: 1 }, "pending");
+      return http.redirect(
+        req,
+        rules.idOf("ack", { token: req.query.pended }),
+        { orphan: 1 },
+        "pending"
+      );
     }
     const raised = rules.raise(doc, fields.requestedVersion(body.version));
     return answer(raised, "updated", rules.describe(raised));
@@ -102,7 +118,9 @@ exports.ack = (doc, req) =>
     if (doc) {
       rules.checkOwner(doc, body.uaid);
     }
-    return doc && rules.isAcknowledged(doc, version) ? answer(rules.deletion(doc), "removed") : answer(null, "unchanged");
+    return doc && rules.isAcknowledged(doc, version)
+      ? answer(rules.deletion(doc), "removed")
+      : answer(null, "unchanged");
   });
 
 // The channel, then its pending notification, then its claim.
@@ -117,7 +135,11 @@ exports.remove = (doc, req) =>
     const { chid, token } = req.query.token ? req.query : doc || body;
     const known = { token: fields.token(token), chid: chid ? fields.name(chid, "chid") : "" };
     const deletion = doc && doc.token === token ? rules.deletion(doc) : null;
-    const next = !req.query.token ? "ack" : known.chid && req.id === rules.idOf("ack", known) && "claim";
+    const next = !req.query.token
+      ? "ack"
+      : known.chid && req.id === rules.idOf("ack", known) && "claim";
     const result = deletion || req.query.result === "removed" ? "removed" : "unchanged";
-    return next ? onward(deletion, req, "remove", next, Object.assign(known, { result })) : answer(deletion, result);
+    return next
+      ? onward(deletion, req, "remove", next, Object.assign(known, { result }))
+      : answer(deletion, result);
   });

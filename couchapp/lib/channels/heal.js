@@ -22,7 +22,11 @@ function mend(revisions) {
   const removal = (doc) => doc._deleted && !doc.healed && parseInt(doc._rev, 10) > latestLife;
   // A deleted ack does not win: it acknowledged an older version than the one written beside it.
   if (live[0].type === "channel" && revisions.some(removal)) {
-    return { save: [], remove: live.map(leaves.tombstone), drop: [rules.idOf("ack", { token: fields.token(live[0].token) })] };
+    return {
+      save: [],
+      remove: live.map(leaves.tombstone),
+      drop: [rules.idOf("ack", { token: fields.token(live[0].token) })],
+    };
   }
   const kept = live[0].type === "claim" ? live[0] : highest(current);
   return { save: [], remove: live.filter((doc) => doc !== kept).map(leaves.tombstone) };

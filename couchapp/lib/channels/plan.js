@@ -40,9 +40,14 @@ function register(op, docs) {
   }
   const after = revisionAt(owner);
   // `reborn` lets healing tell this life of a token from the removal of an earlier one.
-  const channel = rules.create("channel", owner, { version: "0", reborn: after && parseInt(after, 10) });
+  const channel = rules.create("channel", owner, {
+    version: "0",
+    reborn: after && parseInt(after, 10),
+  });
   const claim = rules.create("claim", owner, { _rev: old && old._rev, after, time: Date.now() });
-  const leftOver = ofType(docs, "ack").filter((ack) => ack.token === owner.token).map(rules.deletion);
+  const leftOver = ofType(docs, "ack")
+    .filter((ack) => ack.token === owner.token)
+    .map(rules.deletion);
   return done(rules.describe(channel), [(underWay ? [] : [claim]).concat(leftOver), [channel]]);
 }
 
@@ -51,14 +56,21 @@ function register(op, docs) {
 function notify(op, docs) {
   const version = fields.requestedVersion(op.version);
   const [channel] = ofType(docs, "channel");
-  const acks = ofType(docs, "ack").filter((ack) => ack.token === op.token || (channel && ack.chid === channel.chid));
+  const acks = ofType(docs, "ack").filter(
+    (ack) => ack.token === op.token || (channel && ack.chid === channel.chid)
+  );
   if (!channel && acks.length) {
     return { steps: [acks.map(rules.deletion)], again: true };
   }
   const raised = rules.raise(channel, version);
-  acks.sort((a, b) => fields.isHigher(b.version, a.version) - fields.isHigher(a.version, b.version));
+  acks.sort(
+    (a, b) => fields.isHigher(b.version, a.version) - fields.isHigher(a.version, b.version)
+  );
   const ack = rules.pend(acks[0], channel, version);
-  return done(rules.describe(raised), [ack ? [ack] : [], acks.slice(1).map(rules.deletion).concat(raised)]);
+  return done(rules.describe(raised), [
+    ack ? [ack] : [],
+    acks.slice(1).map(rules.deletion).concat(raised),
+  ]);
 }
 
 // The documents of `op.uaid` for `op.chid`.
@@ -91,7 +103,8 @@ function remove(op, docs) {
 
 const OPERATIONS = { register, notify, acknowledge, remove };
 
-const isDoc = (doc) => json.isObject(doc) && (doc._deleted || doc.type === "claim" || typeof doc.version === "string");
+const isDoc = (doc) =>
+  json.isObject(doc) && (doc._deleted || doc.type === "claim" || typeof doc.version === "string");
 
 exports.plan = (req) =>
   http.handle(req, Infinity, (body) => {
@@ -99,7 +112,10 @@ exports.plan = (req) =>
     if (!operation) {
       refuse.invalid("operation", `must be one of ${Object.keys(OPERATIONS).join(", ")}`);
     }
-    if (!Array.isArray(body.items) || !body.items.every((op) => json.isObject(op) && Array.isArray(op.docs) && op.docs.every(isDoc))) {
+    if (
+      !Array.isArray(body.items) ||
+      !body.items.every((op) => json.isObject(op) && Array.isArray(op.docs) && op.docs.every(isDoc))
+    ) {
       refuse.invalid("items", "must be a list of objects, each with the list `docs`");
     }
     const checkText = storable.hasEscapes(req.body);

@@ -33,7 +33,8 @@ exports.checkHolder = function (holder, wanted) {
   }
 };
 
-exports.refuseToken = () => refuse.because(409, "token_taken", "this token belongs to another channel");
+exports.refuseToken = () =>
+  refuse.because(409, "token_taken", "this token belongs to another channel");
 
 exports.checkOwner = function (doc, uaid) {
   if (doc.uaid !== fields.name(uaid, "uaid")) {
@@ -47,7 +48,11 @@ exports.raise = function (channel, version) {
     refuse.because(404, "unknown_token", "no channel has this token");
   }
   if (!fields.isHigher(version, channel.version)) {
-    refuse.because(409, "stale_version", `version ${version} is not above the channel's ${channel.version}`);
+    refuse.because(
+      409,
+      "stale_version",
+      `version ${version} is not above the channel's ${channel.version}`
+    );
   }
   return Object.assign({}, channel, { version });
 };

@@ -25,7 +25,8 @@ export function fill(id, children) {
 }
 
 // Plotly reads some HTML in its labels.
-export const plotlyText = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+export const plotlyText = (text) =>
+  text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 
 let plotly = null;
 
@@ -36,7 +37,11 @@ export function plotlyReady() {
       plotly = null;
       reject(new Error("the chart library did not load"));
     };
-    const script = element("script", { src: "static/plotly.min.js", onload: () => resolve(window.Plotly), onerror });
+    const script = element("script", {
+      src: "static/plotly.min.js",
+      onload: () => resolve(window.Plotly),
+      onerror,
+    });
     requestAnimationFrame(() => document.head.append(script));
   });
   return plotly;

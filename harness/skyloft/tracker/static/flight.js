@@ -36,7 +36,9 @@ export class Flight {
   }
 
   get peak() {
-    return this.points.reduce((best, point) => ((point[3] ?? -Infinity) > (best[3] ?? -Infinity) ? point : best));
+    return this.points.reduce((best, point) =>
+      (point[3] ?? -Infinity) > (best[3] ?? -Infinity) ? point : best
+    );
   }
 
   // The peak counts as the burst once the balloon has clearly come down from it.
@@ -45,16 +47,22 @@ export class Flight {
   }
 
   get recent() {
-    return [...this.sentences.values()].sort((a, b) => b.point[0] - a.point[0]).slice(0, RECENT_SHOWN);
+    return [...this.sentences.values()]
+      .sort((a, b) => b.point[0] - a.point[0])
+      .slice(0, RECENT_SHOWN);
   }
 
   // `show` is called as each part arrives. A long track comes as a sketch first.
   async load(wantedField, show) {
     Object.assign(this, await api.get("track", { ...this.query, sketch: "" }));
     await show();
-    const [recent, listeners] = await Promise.all([api.get("recent", this.query), api.get("listeners", this.query)]);
+    const [recent, listeners] = await Promise.all([
+      api.get("recent", this.query),
+      api.get("listeners", this.query),
+    ]);
     this.sentences = new Map(recent.sentences.map((sentence) => [sentence.id, sentence]));
-    this.knownFrom = this.sentences.size < this.count ? recent.sentences.at(-1).point[0] : -Infinity;
+    this.knownFrom =
+      this.sentences.size < this.count ? recent.sentences.at(-1).point[0] : -Infinity;
     this.listeners = new Map(listeners.map((listener) => [listener.callsign, listener]));
     this.fields = new Set(recent.fields);
     await show();
@@ -95,7 +103,9 @@ export class Flight {
     }
     this.sentences.set(sentence.id, sentence);
     this.count += before ? 0 : 1;
-    for (const callsign of sentence.receivers.filter((heard) => !before?.receivers.includes(heard))) {
+    for (const callsign of sentence.receivers.filter(
+      (heard) => !before?.receivers.includes(heard)
+    )) {
       this.receptions.set(callsign, (this.receptions.get(callsign) ?? 0) + 1);
     }
     return true;
@@ -104,15 +114,28 @@ export class Flight {
   addListener({ isPosition, data }) {
     const { callsign, latitude, longitude, chase } = data;
     const news = isPosition ? { latitude, longitude, chase: Boolean(chase) } : { info: data };
-    this.listeners.set(callsign, { latitude: null, ...this.listeners.get(callsign), callsign, ...news, about: true });
+    this.listeners.set(callsign, {
+      latitude: null,
+      ...this.listeners.get(callsign),
+      callsign,
+      ...news,
+      about: true,
+    });
   }
 
   // Those who heard the flight or were about at the time, the busiest first.
   get audience() {
     const heard = this.receptions instanceof Map ? this.receptions : new Map();
-    const nearby = [...this.listeners.values()].filter((known) => known.about && (known.latitude !== null || known.info));
+    const nearby = [...this.listeners.values()].filter(
+      (known) => known.about && (known.latitude !== null || known.info)
+    );
     return [...new Set([...heard.keys(), ...nearby.map((known) => known.callsign)])]
-      .map((callsign) => ({ latitude: null, ...this.listeners.get(callsign), callsign, heard: heard.get(callsign) ?? 0 }))
+      .map((callsign) => ({
+        latitude: null,
+        ...this.listeners.get(callsign),
+        callsign,
+        heard: heard.get(callsign) ?? 0,
+      }))
       .sort((a, b) => b.heard - a.heard);
   }
 }

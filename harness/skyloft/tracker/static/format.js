@@ -9,7 +9,12 @@ export const place = (point) => `${point[1].toFixed(4)}, ${point[2].toFixed(4)}`
 
 export function ago(time) {
   const seconds = Math.max(0, (Date.now() - time) / 1000);
-  const units = [[31557600, "years"], [86400, "days"], [3600, "h"], [60, "min"]];
+  const units = [
+    [31557600, "years"],
+    [86400, "days"],
+    [3600, "h"],
+    [60, "min"],
+  ];
   const [size, unit] = units.find(([length]) => seconds >= 2 * length) ?? [1, "s"];
   return `${Math.floor(seconds / size)} ${unit} ago`;
 }
@@ -17,7 +22,8 @@ export function ago(time) {
 // Over the last half minute or so, since two points a second apart give mostly noise.
 export function ascent(points) {
   const last = points.at(-1);
-  const usable = (point) => point[3] !== null && point[0] < last[0] && last[0] - point[0] <= 1800000;
+  const usable = (point) =>
+    point[3] !== null && point[0] < last[0] && last[0] - point[0] <= 1800000;
   const earlier = points.filter(usable);
   const from = earlier.findLast((point) => last[0] - point[0] >= 30000) ?? earlier[0];
   if (!from || last[3] === null) {

@@ -48,7 +48,10 @@ async function fetchAll(isCurrent) {
   }
   // The latest heard comes first, and the order then holds still so that a tap finds its card.
   const [latest] = answer.payloads.sort((a, b) => b.tail.at(-1)[0] - a.tail.at(-1)[0]);
-  payloads = new Map([...(payloads ?? []), ...answer.payloads.map(({ name, tail }) => [name, tail])]);
+  payloads = new Map([
+    ...(payloads ?? []),
+    ...answer.payloads.map(({ name, tail }) => [name, tail]),
+  ]);
   const payload = wanted("payload") ?? flight?.payload ?? latest?.name;
   const found = payload ? await api.get("flights", { payload }) : [];
   if (!isCurrent()) {
@@ -70,7 +73,10 @@ async function fetchAll(isCurrent) {
     flight = next;
     return show();
   };
-  await next.load(flight?.field, () => isCurrent() && !replacing && next.points.length > 0 && use());
+  await next.load(
+    flight?.field,
+    () => isCurrent() && !replacing && next.points.length > 0 && use()
+  );
   if (isCurrent() && replacing) {
     await use();
   }
@@ -144,7 +150,8 @@ byId("payloads").onclick = (event) => {
     go(link.href);
   }
 };
-byId("flights").onchange = ({ target }) => go(api.address("", { payload: flight.payload, flight: target.value }));
+byId("flights").onchange = ({ target }) =>
+  go(api.address("", { payload: flight.payload, flight: target.value }));
 byId("fields").onchange = ({ target }) => flight.chart(target.value).then(show);
 window.onpopstate = () => {
   followTrack();

@@ -23,17 +23,25 @@ export function showPayloads(payloads, chosen) {
   byId("empty").hidden = payloads.size > 0;
   byId("tracker").hidden = payloads.size === 0;
   if (!payloads.size) {
-    const message = { type: "RECEIVED_TELEM", callsign: "M0XYZ", data: { _raw: btoa("$$T,1,12:00:00,51.5,-0.1,100*0035\n") } };
+    const message = {
+      type: "RECEIVED_TELEM",
+      callsign: "M0XYZ",
+      data: { _raw: btoa("$$T,1,12:00:00,51.5,-0.1,100*0035\n") },
+    };
     byId("first-upload").textContent = `curl ${api.BASE}messages -d '${JSON.stringify(message)}'`;
   }
   const cards = [...payloads].map(([name, tail]) => {
     const last = tail.at(-1);
     return element(
       "a",
-      { className: "card", href: api.address("", { payload: name }), ariaCurrent: String(name === chosen) },
+      {
+        className: "card",
+        href: api.address("", { payload: name }),
+        ariaCurrent: String(name === chosen),
+      },
       element("strong", {}, name),
       element("span", {}, `${format.metres(last[3])} · ${format.ascent(tail)}`),
-      element("small", {}, `${format.place(last)} · ${format.ago(last[0])}`),
+      element("small", {}, `${format.place(last)} · ${format.ago(last[0])}`)
     );
   });
   fill("payloads", cards);
@@ -43,12 +51,22 @@ export function showHeading(payload, flights, index) {
   document.title = `${payload} · skyloft`;
   byId("name").textContent = payload;
   const label = (flight, i) => `Flight ${i + 1}: ${format.dateAndTime(flight.start)}`;
-  fill("flights", flights.map((flight, i) => element("option", { value: format.iso(flight.start) }, label(flight, i))));
+  fill(
+    "flights",
+    flights.map((flight, i) =>
+      element("option", { value: format.iso(flight.start) }, label(flight, i))
+    )
+  );
   byId("flights").selectedIndex = index;
   ["flights", "share", "downloads", "flight"].forEach((id) => (byId(id).hidden = index < 0));
   if (index >= 0) {
     byId("share").href = api.address("", { payload, flight: format.iso(flights[index].start) });
-    const link = ([name, text]) => element("a", { href: api.address("export", { payload, flight: index + 1, format: name }) }, text);
+    const link = ([name, text]) =>
+      element(
+        "a",
+        { href: api.address("export", { payload, flight: index + 1, format: name }) },
+        text
+      );
     fill("downloads", Object.entries(EXPORTS).map(link));
   }
 }
@@ -64,12 +82,18 @@ export function showFigures(flight, tail) {
     Sentences: format.count(flight.count),
     "Last heard": format.ago(last[0]),
   };
-  const card = ([name, value]) => element("div", { className: "card" }, element("dt", {}, name), element("dd", {}, value));
+  const card = ([name, value]) =>
+    element("div", { className: "card" }, element("dt", {}, name), element("dd", {}, value));
   fill("figures", Object.entries(figures).map(card));
 }
 
 function sentenceItem({ point, text, receivers }) {
-  return element("li", {}, element("code", {}, text), element("small", {}, `${format.clock(point[0])} · heard by ${receivers.join(", ")}`));
+  return element(
+    "li",
+    {},
+    element("code", {}, text),
+    element("small", {}, `${format.clock(point[0])} · heard by ${receivers.join(", ")}`)
+  );
 }
 
 function listenerRow({ callsign, chase, info, heard }, total) {
@@ -79,19 +103,29 @@ function listenerRow({ callsign, chase, info, heard }, total) {
     {},
     element("td", {}, callsign, element("small", {}, about)),
     element("td", { className: "number" }, format.count(heard)),
-    element("td", { className: "number" }, `${Math.round((100 * heard) / total)}%`),
+    element("td", { className: "number" }, `${Math.round((100 * heard) / total)}%`)
   );
 }
 
 export async function showFlight(flight) {
   fill("sentences", flight.recent.map(sentenceItem));
-  fill("listeners", flight.audience.map((listener) => listenerRow(listener, flight.count)));
-  fill("fields", [...flight.fields].sort().map((name) => element("option", { value: name }, name)));
+  fill(
+    "listeners",
+    flight.audience.map((listener) => listenerRow(listener, flight.count))
+  );
+  fill(
+    "fields",
+    [...flight.fields].sort().map((name) => element("option", { value: name }, name))
+  );
   byId("fields").value = flight.field;
   byId("fields").hidden = byId("field").hidden = !flight.fields.size;
   byId("no-fields").hidden = flight.fields.size > 0 || !flight.sentences.size;
   await showOnMap(flight);
-  await showChart("altitude", flight.points.map((point) => [point[0], point[3]]), "#e65a1e");
+  await showChart(
+    "altitude",
+    flight.points.map((point) => [point[0], point[3]]),
+    "#e65a1e"
+  );
   if (flight.fields.size) {
     await showChart("field", flight.values, "#1b5fa8");
   }
