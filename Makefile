@@ -1,19 +1,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
+DEV := .venv/dev-ready
 
 .PHONY: demo test soak lint up down render push watch bench
 
 demo: $(READY)
 	$(BIN)/skyloft demo
 
-test: $(READY)
+test: $(DEV)
 	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
 
-soak: $(READY)
+soak: $(DEV)
 	$(BIN)/pytest -m soak -s --timeout 1800 $(ARGS)
 
-lint: $(READY) node_modules/ready
+lint: $(DEV) node_modules/ready
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -25,12 +26,16 @@ up down render push: $(READY)
 watch: $(READY)
 	$(BIN)/skyloft deploy --watch
 
-bench: $(READY)
+bench: $(DEV)
 	$(BIN)/python -m benchmarks $(ARGS)
 
-# horusdemodlib is a real uploader for the tests, which need none of its radio dependencies.
 $(READY): pyproject.toml
 	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable '.[couchapp]'
+	touch $@
+
+# horusdemodlib is a real uploader for the tests, which need none of its radio dependencies.
+$(DEV): $(READY)
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	$(BIN)/pip install --quiet --no-deps horusdemodlib==0.4.0
 	touch $@

@@ -16,11 +16,17 @@ from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 
+import pytest
 import requests
 
 from skyloft.accounts import Accounts
 from skyloft.errors import SkyloftError
 from skyloft.policy import Role
+
+needs_conda = pytest.mark.skipif(
+    os.environ.get("SKYLOFT_BACKEND") == "docker",
+    reason="containers cannot reach each other on loopback",
+)
 
 
 def sentence(body):

@@ -1,6 +1,5 @@
 """Contended writes on three nodes, while one is killed and restarted."""
 
-import os
 import random
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -16,11 +15,9 @@ from skyloft.servers.process import Process
 from skyloft.servers.stack import Stack
 from skyloft.testing.scratch import scratch_servers
 from tests.gateway.running import gateway, upload_path
-from tests.support import Http, doc_id, eventually, habitat_upload, sentence
+from tests.support import Http, doc_id, eventually, habitat_upload, needs_conda, sentence
 
-pytestmark = pytest.mark.skipif(
-    os.environ.get("SKYLOFT_BACKEND") == "docker", reason="clusters need the conda backend"
-)
+pytestmark = needs_conda
 RECEIVERS = 8
 
 

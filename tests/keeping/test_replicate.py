@@ -12,6 +12,7 @@ from tests.support import (
     doc_id,
     eventually,
     info,
+    needs_conda,
     received,
     run,
     sentence,
@@ -21,6 +22,7 @@ from tests.support import (
 TEXTS = [sentence(f"T,{n},12:00:0{n},51.5,-0.1,100") for n in range(9)]
 
 
+@needs_conda
 def test_sites_that_were_apart_end_with_the_same_complete_content(settings, own_servers):
     base, car = settings, own_servers
     for site, callsign, texts in ((base, "BASE", TEXTS[:6]), (car, "CAR", TEXTS[3:])):
