@@ -81,17 +81,12 @@ class Bench:
         unit: str = "/s",
         rounds: int = 0,
     ) -> None:
-        """Alternate the two, and report the median of our figure against its neighbours' mean.
+        """Alternate the two, and report the median of the rounds' ratios.
 
         A figure is a rate if `unit` is /s, and otherwise a time. A ratio above 1 favours skyloft.
         """
-        theirs, mine = [peer()], []
-        for _ in range(rounds or self.rounds):
-            mine.append(ours())
-            theirs.append(peer())
-        ratios = [
-            2 * m / (a + b) for m, (a, b) in zip(mine, itertools.pairwise(theirs), strict=True)
-        ]
+        theirs, mine = zip(*((peer(), ours()) for _ in range(rounds or self.rounds)), strict=True)
+        ratios = [m / t for m, t in zip(mine, theirs, strict=True)]
         ratio = statistics.median(ratios) ** (1 if unit == "/s" else -1)
         figures = (f"{_figure(statistics.median(each))} {unit}" for each in (mine, theirs))
         print(

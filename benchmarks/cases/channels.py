@@ -43,7 +43,7 @@ def writes(bench: Bench, store: ChannelStore, tokens: list[str]) -> None:
     size = f"{len(tokens):,} channels"
     raising = partial(rate, tokens, 100, partial(aerogear, store.database, False))
     notifying = partial(rate, tokens, 100, partial(aerogear, store.database, True))
-    bulk = len(tokens) // 10
+    bulk = 1_000 if bench.scale == 1 else 3_000
 
     def notify_many() -> float:
         batch = [(token, next(_versions)) for token in random.sample(tokens, bulk)]
@@ -82,9 +82,7 @@ def mirror(bench: Bench, settings: Settings, store: ChannelStore, tokens: list[s
             lambda: sum(1 for _ in store.database.all_changes(include_docs=True))
         )
 
-    bench.compare(
-        f"First sync of {size}, against reading the feed", first_sync, feed_alone, "0.5x", rounds=3
-    )
+    bench.compare(f"First sync of {size}, against reading the feed", first_sync, feed_alone, "0.5x")
     sync.mirror.redis.flushall()
     bench.report(
         f"`sync --once` of {size}: memory", command(settings, "sync", "--once")[1], "MB", "flat"

@@ -12,7 +12,7 @@ from skyloft.settings import Settings
 from skyloft.testing.scratch import scratch_databases
 
 #: Receivers a sentence: the sentences for skyloft and for habitat, and the aim.
-SHAPES = {1: (2_000, 400, "4x"), 5: (1_500, 80, "15x"), 40: (600, 16, "50x")}
+SHAPES = {1: (2_500, 400, "4x"), 5: (1_500, 80, "15x"), 40: (600, 16, "50x")}
 
 
 def through_python(settings: Settings, sentences: int, receivers: int) -> float:

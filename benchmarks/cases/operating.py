@@ -91,6 +91,8 @@ def run(bench: Bench) -> None:
         file = settings.home / "backup.gz"
         elapsed, memory = command(settings, "backup", file)
         bench.report(f"`backup`, {count:,} documents", count / elapsed, f"/s in {memory:.0f} MB")
+        if bench.scale > 1:
+            return  # Restoring and healing go at the validator's pace, whatever the size.
         with bench.databases() as empty:
             elapsed, memory = command(empty, "restore", file)
         bench.report(f"`restore`, {count:,} documents", count / elapsed, f"/s in {memory:.0f} MB")

@@ -41,13 +41,11 @@ def run(bench: Bench) -> None:
         ours = archive.database
         fill(ours, docs)
         deploy(settings)
-        rounds = 3 if bench.scale == 1 else 1
         bench.compare(
             f"Building all indexes, {count:,} documents",
             partial(rebuild, ours, count),
             partial(rebuild, peer, count),
             "3x",
-            rounds=rounds,
         )
 
         ways = {

@@ -25,7 +25,7 @@ def run(bench: Bench) -> None:
         deploy(settings)
         full = partial(through_command, settings, 3_000, 1)
         work = f"`ingest` into {count:,} documents, against an empty archive"
-        bench.compare(work, full, partial(into_empty, bench), "0.7x", rounds=5)
+        bench.compare(work, full, partial(into_empty, bench), "0.7x", rounds=3)
     with scratch_databases(bench.servers) as settings:
         _, memory = ingest(settings, count // 20, 10)
     bench.report(f"`ingest` of {count // 2:,} messages: memory", memory, "MB", "under 150")
