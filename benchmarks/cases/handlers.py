@@ -27,7 +27,7 @@ def received_telem(url: str, calls: int) -> float:
 
 
 def run(bench: Bench) -> None:
-    calls = 300 * bench.scale
+    calls = 200 * bench.scale
     with (
         scratch_databases(bench.servers) as settings,
         bench.peer() as peer,

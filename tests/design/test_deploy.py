@@ -1,6 +1,7 @@
 """Plan, check, stage, switch and roll back."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
@@ -11,7 +12,7 @@ from skyloft.design.deploy import deploy, rollback
 from skyloft.design.plan import content, plan
 from skyloft.design.render import render
 from tests.proxy import Proxy
-from tests.support import account, background, eventually, received, run, sentence
+from tests.support import account, background, eventually, received, run, sentence, unique
 
 UNPARSED = "views/habitat/archive/unparsed/map.js"
 HANDLER = "couchapp/habitat/payload_telemetry/updates/add_listener.js"
@@ -108,6 +109,25 @@ def test_the_new_index_is_whole_before_the_switch(settings, sources, archive):
     deploy(settings, render(sources), on_progress=lambda *_: values.append(values_now()))
     assert (values[-1], values_now()) == ([None] * 50, [1] * 50)
     assert live(settings).keys() == {design.id for design in render()}
+
+
+def test_no_read_fails_at_the_switch(settings, sources, archive, db):
+    def deploy_twice():
+        for old, new in (("null", "1"), (", 1)", ", 2)")):
+            edit(sources, UNPARSED, old, new)
+            deploy(settings, render(sources), checked=False)
+
+    def write_until(done):
+        while not done.done():
+            archive.add(received(sentence(unique("T"))))
+
+    statuses = set()
+    with ThreadPoolExecutor(2) as pool:
+        deploying = pool.submit(deploy_twice)
+        writing = pool.submit(write_until, deploying)
+        while not deploying.done():
+            statuses.add(db.get("/_design/archive/_view/unparsed?limit=1").status_code)
+    assert (statuses, deploying.exception(), writing.exception()) == ({200}, None, None)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """One CouchDB database: documents, handlers, views and changes."""
 
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 from urllib.parse import quote
@@ -7,8 +8,8 @@ from urllib.parse import quote
 from skyloft.couch.client import Couch, Json
 from skyloft.errors import CouchError, DocumentFault, NotFound, Unavailable
 
-# A view answers only once its index is built, which CouchDB itself allows an hour.
-INDEX_SECONDS = 3_700
+# A view answers once its index is built. CouchDB gives up after a minute, and is asked again.
+INDEX_SECONDS = 3_600
 
 
 def _id_path(id: str) -> str:
@@ -148,9 +149,17 @@ class Database:
         if view == "_all_docs":
             return self.request("POST", f"/_all_docs{suffix}", body)
         design, name = view.split("/")
-        return self.request(
-            "POST", f"/_design/{design}/_view/{name}{suffix}", body, timeout=INDEX_SECONDS
-        )
+        path = f"/_design/{design}/_view/{name}{suffix}"
+        deadline = time.monotonic() + INDEX_SECONDS
+        while True:
+            try:
+                reply = self.request("POST", path, body, timeout=INDEX_SECONDS)
+            except CouchError as error:
+                if error.error != "timeout" or time.monotonic() > deadline:
+                    raise
+            else:
+                if reply.get("error") != "timeout" or time.monotonic() > deadline:
+                    return reply
 
     @staticmethod
     def _rows(reply: Json, field: str = "rows") -> list[Json]:

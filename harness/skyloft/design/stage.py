@@ -20,20 +20,14 @@ OnProgress = Callable[[str, float], None]
 # An index that takes less than this to catch up with the writers is current.
 _CURRENT_SECONDS = 0.3
 _MAX_CATCH_UPS = 20
-
-
-def staged_id(id: str) -> str:
-    return f"{id}-skyloft-staged"
+_LAST_READS_SECONDS = 1
+_STAGED, _RETIRED = "-skyloft-staged", "-skyloft-retired"
 
 
 def build(change: DesignChange, on_progress: OnProgress) -> None:
     """Build the wanted index beside the live one, going on with any build that was broken off."""
     database = change.database
-    # Only the views are staged: a staged validator would be live at once.
-    staged = {"_id": staged_id(change.wanted["_id"]), **index_of(change.wanted)}
-    old = database.get(staged["_id"])
-    if index_of(old) != index_of(staged):
-        database.put(staged | ({"_rev": old["_rev"]} if old else {}))
+    staged = _copy(database, change.wanted, _STAGED)
     for _ in range(_MAX_CATCH_UPS):
         started = time.monotonic()
         query = _in_background(lambda: touch(database, staged))
@@ -50,26 +44,39 @@ def build(change: DesignChange, on_progress: OnProgress) -> None:
     on_progress(change.name, 1)
 
 
-def touch(database: Database, design: Json) -> None:
-    """Bring a design document's index up to date."""
+def hold_old_index(change: DesignChange) -> None:
+    """Keep the live index open under another name. Closing it would fail the reads under way."""
+    if change.live and change.live.get("views", {}).keys() - {"lib"}:
+        touch(change.database, _copy(change.database, change.live, _RETIRED), update="false")
+
+
+def touch(database: Database, design: Json, **params: str) -> None:
+    """Open a design document's index, and bring it up to date."""
     view = next(name for name in design["views"] if name != "lib")
-    while True:
-        try:
-            database.page(f"{design['_id'].removeprefix('_design/')}/{view}", limit=1, reduce=False)
-            return
-        except CouchError as error:
-            if error.error != "timeout":
-                raise
+    name = design["_id"].removeprefix("_design/")
+    database.page(f"{name}/{view}", limit=1, reduce=False, **params)
 
 
 def clean_up(change: DesignChange) -> None:
-    """Remove the staged copy, and the index files that nothing uses any more."""
-    if staged := change.database.get(staged_id(change.wanted["_id"])):
-        if index_of(staged) == index_of(change.wanted):
+    """Remove the copies, and the index files that nothing uses any more."""
+    copies = change.database.fetch(change.wanted["_id"] + suffix for suffix in (_STAGED, _RETIRED))
+    if copies:
+        if "views" in change.wanted:
             # Opened under its live name first, or CouchDB would close it along with the copy.
             touch(change.database, change.wanted)
-        change.database.delete(staged)
+        time.sleep(_LAST_READS_SECONDS)
+        for copy in copies.values():
+            change.database.delete(copy)
         change.database.request("POST", "/_view_cleanup")
+
+
+def _copy(database: Database, design: Json, suffix: str) -> Json:
+    """Only the views are copied: a copy's validator would be live at once."""
+    copy = {"_id": design["_id"] + suffix, **index_of(design)}
+    old = database.get(copy["_id"])
+    if index_of(old) != index_of(copy):
+        database.put(copy | ({"_rev": old["_rev"]} if old else {}))
+    return copy
 
 
 def _in_background(work: Callable[[], None]) -> Future[None]:
