@@ -82,7 +82,6 @@ def _switch(
         # With no live document there is no reader to keep waiting.
         if change.rebuilds and change.live:
             stage.build(change, on_progress)
-            stage.hold_old_index(change)
     for change, note in changes:
         if change.changes:
             revision = {"_rev": change.live["_rev"]} if change.live else {}

@@ -20,6 +20,7 @@ OnProgress = Callable[[str, float], None]
 # An index that takes less than this to catch up with the writers is current.
 _CURRENT_SECONDS = 0.3
 _MAX_CATCH_UPS = 20
+_SETTLE_SECONDS = 0.25
 _LAST_READS_SECONDS = 1
 _STAGED, _RETIRED = "-skyloft-staged", "-skyloft-retired"
 
@@ -28,6 +29,8 @@ def build(change: DesignChange, on_progress: OnProgress) -> None:
     """Build the wanted index beside the live one, going on with any build that was broken off."""
     database = change.database
     staged = _copy(database, change.wanted, _STAGED)
+    had_views = change.live and change.live.get("views", {}).keys() - {"lib"}
+    retired = _copy(database, change.live, _RETIRED) if change.live and had_views else None
     for _ in range(_MAX_CATCH_UPS):
         started = time.monotonic()
         query = _in_background(lambda: touch(database, staged))
@@ -42,12 +45,11 @@ def build(change: DesignChange, on_progress: OnProgress) -> None:
         ):
             break
     on_progress(change.name, 1)
-
-
-def hold_old_index(change: DesignChange) -> None:
-    """Keep the live index open under another name. Closing it would fail the reads under way."""
-    if change.live and change.live.get("views", {}).keys() - {"lib"}:
-        touch(change.database, _copy(change.database, change.live, _RETIRED), update="false")
+    if retired:
+        # Unless the old index is open under a second name, the switch fails the reads under way.
+        # A name counts only if it is opened after CouchDB has dealt with its document's writing.
+        time.sleep(_SETTLE_SECONDS)
+        touch(database, retired, update="false")
 
 
 def touch(database: Database, design: Json, **params: str) -> None:
@@ -59,13 +61,13 @@ def touch(database: Database, design: Json, **params: str) -> None:
 
 def clean_up(change: DesignChange) -> None:
     """Remove the copies, and the index files that nothing uses any more."""
-    copies = change.database.fetch(change.wanted["_id"] + suffix for suffix in (_STAGED, _RETIRED))
-    if copies:
+    found = (change.database.get(change.wanted["_id"] + suffix) for suffix in (_STAGED, _RETIRED))
+    if copies := [copy for copy in found if copy]:
+        time.sleep(_LAST_READS_SECONDS)
         if "views" in change.wanted:
             # Opened under its live name first, or CouchDB would close it along with the copy.
             touch(change.database, change.wanted)
-        time.sleep(_LAST_READS_SECONDS)
-        for copy in copies.values():
+        for copy in copies:
             change.database.delete(copy)
         change.database.request("POST", "/_view_cleanup")
 
