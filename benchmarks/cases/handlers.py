@@ -1,11 +1,13 @@
-"""Single handler calls on 8 connections"""
+"""Against CouchDB's ceiling; single handler calls are on 8 connections"""
 
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import orjson
 
 from benchmarks import data, load
-from benchmarks.bench import Bench
+from benchmarks.bench import Bench, seconds
+from benchmarks.cases.ingest import habitat, through_python
 from skyloft.couch import Database
 from skyloft.testing.scratch import scratch_databases
 
@@ -24,6 +26,17 @@ def received_telem(url: str, calls: int) -> float:
     path = "/_design/archive/_update/received_telem"
     jobs = ([(f"{path}/{s.id}", orjson.dumps(s.message(0)))] for s in data.flight(calls))
     return load.send(url, jobs, 8).rate
+
+
+def bulk_docs(database: Database, count: int) -> float:
+    """Finished documents, with no merging, two batches at a time."""
+    docs = [
+        {"_id": s.id, "data": {"_raw": s.raw}, "receivers": {"M0X0": s.entry(0)}}
+        for s in data.flight(count)
+    ]
+    batches = [docs[start : start + 400] for start in range(0, count, 400)]
+    with ThreadPoolExecutor(2) as pool:
+        return count / seconds(lambda: list(pool.map(database.save, batches)))
 
 
 def run(bench: Bench) -> None:
@@ -51,3 +64,12 @@ def run(bench: Bench) -> None:
                 theirs,
                 aim,
             )
+        count = 1_200 * bench.scale
+        ceiling = partial(bulk_docs, empty, count)
+        work = f"{count:,} documents, `_bulk_docs` through an empty validator"
+        bench.compare(
+            f"{work}, against habitat", ceiling, partial(habitat, bench.url(peer.name), 300, 1)
+        )
+        bench.compare(
+            f"`Archive`, against {work}", partial(through_python, settings, count, 1), ceiling
+        )
