@@ -18,6 +18,7 @@ lint: $(DEV) node_modules/ready
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 	node_modules/.bin/eslint .
 
 up down render push: $(READY)

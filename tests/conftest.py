@@ -3,7 +3,7 @@ from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
 from skyloft import ChannelStore
-from skyloft.design.deploy import deploy
+from skyloft.operations.deploying import deploy
 from skyloft.testing.scratch import scratch_databases, scratch_servers
 from tests.support import archive_http
 

@@ -9,12 +9,12 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from benchmarks.bench import Bench, command, fill, seconds
+from skyloft.channels.mirror.follower import Sync
+from skyloft.channels.mirror.lookups import Lookups
 from skyloft.channels.store import ChannelStore
-from skyloft.couch import Database, Json
-from skyloft.design.deploy import deploy
+from skyloft.couch import Database, Follower, Json
+from skyloft.operations.deploying import deploy
 from skyloft.settings import Settings
-from skyloft.sync.follower import Sync
-from skyloft.sync.lookups import Lookups
 
 _versions = itertools.count(1)
 
@@ -79,7 +79,7 @@ def mirror(bench: Bench, settings: Settings, store: ChannelStore, tokens: list[s
 
     def feed_alone() -> float:
         return len(tokens) / seconds(
-            lambda: sum(1 for _ in store.database.all_changes(include_docs=True))
+            lambda: len([*Follower(store.database, include_docs=True).pages()])
         )
 
     bench.compare(f"First sync of {size}, against reading the feed", first_sync, feed_alone, "0.5x")

@@ -6,8 +6,8 @@ import orjson
 
 from benchmarks import data, load
 from benchmarks.bench import Bench, command, seconds
-from skyloft.archive.archive import Archive
 from skyloft.archive.records import Outcome
+from skyloft.flights.archive import Archive
 from skyloft.settings import Settings
 from skyloft.testing.scratch import scratch_databases
 

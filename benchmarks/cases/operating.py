@@ -10,11 +10,11 @@ from pathlib import Path
 
 from benchmarks import data
 from benchmarks.bench import Bench, command, fill, seconds
-from skyloft.archive.archive import Archive
 from skyloft.design.deploy import deploy
 from skyloft.design.push import push
 from skyloft.design.render import Design, render
 from skyloft.errors import SkyloftError
+from skyloft.flights.archive import Archive
 from skyloft.settings import Settings
 
 

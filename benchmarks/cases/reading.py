@@ -9,12 +9,12 @@ import urllib3
 
 from benchmarks import data
 from benchmarks.bench import Bench, command, fill, seconds
-from skyloft.archive.archive import Archive
-from skyloft.archive.queries import track_range
 from skyloft.couch import Database
 from skyloft.design import stage
-from skyloft.design.deploy import deploy
-from skyloft.exports import FORMATS
+from skyloft.flights.archive import Archive
+from skyloft.flights.exports import FORMATS
+from skyloft.flights.queries import track_range
+from skyloft.operations.deploying import deploy
 
 
 def rebuild(database: Database, count: int) -> float:

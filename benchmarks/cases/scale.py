@@ -6,7 +6,7 @@ from benchmarks import data
 from benchmarks.bench import Bench, fill
 from benchmarks.cases.ingest import ingest, through_command
 from skyloft.couch import Database
-from skyloft.design.deploy import deploy
+from skyloft.operations.deploying import deploy
 from skyloft.testing.scratch import scratch_databases
 
 

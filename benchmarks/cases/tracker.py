@@ -15,8 +15,8 @@ from playwright.sync_api import Browser, sync_playwright
 from benchmarks import data
 from benchmarks.bench import Bench, fill
 from benchmarks.cases.gateway import together
-from skyloft.archive.archive import Archive
-from skyloft.design.deploy import deploy
+from skyloft.flights.archive import Archive
+from skyloft.operations.deploying import deploy
 
 
 def first_drawing(browser: Browser, url: str, peak: int) -> tuple[float, float]:

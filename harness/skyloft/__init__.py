@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Any
 from skyloft.errors import SkyloftError
 
 if TYPE_CHECKING:
-    from skyloft.archive.archive import Archive
-    from skyloft.archive.records import Flight, Listener, Outcome, Payload, Point
+    from skyloft.archive.records import Outcome
+    from skyloft.channels.mirror.lookups import Lookups
     from skyloft.channels.records import Channel
     from skyloft.channels.store import ChannelStore
+    from skyloft.flights.archive import Archive
+    from skyloft.flights.records import Flight, Listener, Payload, Point
     from skyloft.settings import Settings
-    from skyloft.sync.lookups import Lookups
 
 __all__ = [
     "Archive",
@@ -29,15 +30,15 @@ __all__ = [
 
 # Imported on first use, which keeps the command line and the pytest plugin quick to start.
 _HOMES = {
-    "Archive": "archive.archive",
+    "Archive": "flights.archive",
     "Channel": "channels.records",
     "ChannelStore": "channels.store",
-    "Flight": "archive.records",
-    "Lookups": "sync.lookups",
-    "Listener": "archive.records",
+    "Flight": "flights.records",
+    "Lookups": "channels.mirror.lookups",
+    "Listener": "flights.records",
     "Outcome": "archive.records",
-    "Payload": "archive.records",
-    "Point": "archive.records",
+    "Payload": "flights.records",
+    "Point": "flights.records",
     "Settings": "settings",
 }
 

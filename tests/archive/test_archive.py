@@ -9,9 +9,9 @@ import pytest
 
 from skyloft import Archive, SkyloftError
 from skyloft.archive import archive as archive_module
-from skyloft.archive import queries
 from skyloft.archive.batch import Batches
 from skyloft.archive.upload import Upload
+from skyloft.flights import queries
 from tests.proxy import Proxy
 from tests.support import SENTENCE, at_once, doc_id, fly, info, position, received, sentence, telem
 

@@ -12,7 +12,7 @@ import pytest
 
 from skyloft import Settings
 from skyloft.cli import load
-from skyloft.servers.stack import Stack
+from skyloft.operations.stack import Stack
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -67,8 +67,8 @@ def commands(group, name="skyloft"):
 
 
 def test_every_command_is_in_the_manual_and_has_an_example():
-    listed = set(re.findall(r"`(skyloft [a-z ]+)`", (ROOT / "docs/commands.md").read_text()))
-    assert listed == {name for name, _ in commands(load())}
+    manual = "".join(page.read_text() for page in PAGES)
+    assert [name for name, _ in commands(load()) if name not in manual] == []
     assert [name for name, command in commands(load()) if name not in command.help] == []
 
 

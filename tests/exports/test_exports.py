@@ -13,8 +13,8 @@ from fastkml.utils import find_all
 
 from skyloft import Archive
 from skyloft.testing.scratch import scratch_databases
-from tests.gateway.running import gateway
 from tests.support import fly, received, run, sentence, telem
+from tests.web.running import gateway
 
 NOON = datetime(2020, 6, 1, 12, tzinfo=UTC)
 NAME = "<b>&'\"]]>"

@@ -15,13 +15,13 @@ import psutil
 import pytest
 
 from skyloft import Archive
-from skyloft.exports import FORMATS, export
-from skyloft.exports.track import Track
-from skyloft.ingest.run import Ingest, Source
+from skyloft.flights.exports import FORMATS, export
+from skyloft.flights.exports.track import Track
+from skyloft.receivers.run import Ingest, Source
 from skyloft.testing.scratch import scratch_databases
 from tests.fuzz import inputs
-from tests.gateway.running import gateway, upload_path
 from tests.support import SENTENCE, Http, archive_http, doc_id, raw, received, sentence
+from tests.web.running import gateway, upload_path
 
 SECONDS_AN_INPUT = 10
 MEMORY = 200_000_000

@@ -6,7 +6,7 @@ import pytest
 
 from skyloft import Settings
 from skyloft.demo import demo_settings
-from skyloft.servers.stack import Stack
+from skyloft.operations.stack import Stack
 
 
 @pytest.fixture

@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 from skyloft import Archive, Settings, SkyloftError
+from skyloft.operations.stack import Stack
 from skyloft.servers import programs
 from skyloft.servers.backend import backend_for
-from skyloft.servers.stack import Stack
 from skyloft.state import State
 from tests.servers.engine import Engine
 from tests.support import received

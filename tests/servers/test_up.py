@@ -8,8 +8,8 @@ from urllib.parse import urlsplit
 import psutil
 
 from skyloft import ChannelStore, Lookups, Settings
+from skyloft.operations.services import SERVICES
 from skyloft.servers.process import Process
-from skyloft.servers.services import SERVICES
 from tests.support import Http, eventually, received
 
 

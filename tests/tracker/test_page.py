@@ -9,8 +9,8 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from skyloft.servers.process import free_port
-from tests.gateway.running import gateway
 from tests.support import account, archive_http, fly, info, position, received, sentence, telem
+from tests.web.running import gateway
 
 CHROMIUM = next(
     filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None

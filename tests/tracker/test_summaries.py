@@ -4,11 +4,11 @@ import json
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from skyloft.exports.track import Track
-from skyloft.tracker import summaries
-from tests.gateway.running import gateway
+from skyloft.flights.exports.track import Track
+from skyloft.web.tracker import summaries
 from tests.proxy import Proxy
 from tests.support import Http, fly, received
+from tests.web.running import gateway
 
 NOON = datetime(2020, 6, 1, 12, tzinfo=UTC)
 

@@ -6,7 +6,6 @@ import pytest
 
 from skyloft import Archive
 from skyloft.archive.upload import Upload
-from tests.gateway.running import gateway
 from tests.support import (
     Http,
     account,
@@ -18,6 +17,7 @@ from tests.support import (
     telem,
     unique,
 )
+from tests.web.running import gateway
 
 ROLES = ["viewer", "listener", "parser", "gateway", "healer", "replicator", "push"]
 RELAYS = {"admin", "parser", "gateway", "healer", "replicator"}

@@ -1,1 +1,1 @@
-"""The telemetry archive: adding messages, and reading tracks, payloads and listeners."""
+"""The telemetry archive: storing messages as documents."""

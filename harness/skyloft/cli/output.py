@@ -57,6 +57,13 @@ def print_records(
         say(empty)
 
 
+def print_counts(counts: Mapping[str, int], what: str, as_json: bool) -> None:
+    if as_json:
+        print_json(dict(counts))
+    else:
+        click.echo(f"{what}: {', '.join(f'{count} in {name}' for name, count in counts.items())}")
+
+
 def progress() -> "Progress":
     """Progress bars that show only on a terminal, and vanish when done."""
     from rich.console import Console

@@ -2,5 +2,6 @@
 
 from skyloft.couch.client import Couch, Json
 from skyloft.couch.database import Database
+from skyloft.couch.follower import Follower
 
-__all__ = ["Couch", "Database", "Json"]
+__all__ = ["Couch", "Database", "Follower", "Json"]

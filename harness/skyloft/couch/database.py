@@ -1,4 +1,4 @@
-"""One CouchDB database: documents, handlers, views and changes."""
+"""One CouchDB database: documents, handlers and views."""
 
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -17,7 +17,7 @@ def _id_path(id: str) -> str:
     return f"/{prefix}{quote(id.removeprefix(prefix), safe='')}"
 
 
-def _check(rows: Iterable[Json], *expected: str) -> None:
+def check_rows(rows: Iterable[Json], *expected: str) -> None:
     """A reply that succeeds as a whole may still report a server's fault in one of its rows."""
     for row in rows:
         if "error" in row and row["error"] not in expected:
@@ -68,7 +68,7 @@ class Database:
         if not (keys := list(ids)):
             return {}
         rows = self.page("_all_docs", keys=keys, include_docs=True)
-        _check(rows, "not_found")
+        check_rows(rows, "not_found")
         return {
             row["id"]: row["doc"]
             or {"_id": row["id"], "_rev": row["value"]["rev"], "_deleted": True}
@@ -82,7 +82,7 @@ class Database:
             return []
         reply = self.request("POST", "/_bulk_get", {"docs": docs}, params={"r": 3, **params})
         groups = [result["docs"] for result in self._rows(reply, "results")]
-        _check((e["error"] for group in groups for e in group if "error" in e), "not_found")
+        check_rows((e["error"] for group in groups for e in group if "error" in e), "not_found")
         return [[entry["ok"] for entry in group if "ok" in entry] for group in groups]
 
     def save(self, docs: Sequence[Json], **options: Any) -> list[Json]:
@@ -90,7 +90,7 @@ class Database:
         rows: list[Json] = (
             self.request("POST", "/_bulk_docs", {"docs": docs, **options}) if docs else []
         )
-        _check(rows, "conflict", "forbidden", "unauthorized")
+        check_rows(rows, "conflict", "forbidden", "unauthorized")
         return rows
 
     def call(self, design: str, handler: str, body: Any, id: str | None = None) -> Any:
@@ -119,31 +119,6 @@ class Database:
             params["startkey"] = rows[-1]["key"]
             if "id" in rows[-1] and view != "_all_docs":
                 params["startkey_docid"] = rows[-1]["id"]
-
-    def changes(self, since: str, wait: float = 0, limit: int = 1_000, **params: Any) -> Json:
-        """A page of the changes feed (`results`, `last_seq`, `pending`).
-
-        If there is no change yet, wait up to `wait` seconds for one. A connection that stays
-        silent for much longer counts as lost.
-        """
-        params = {"since": since, "limit": limit, "seq_interval": limit, **params}
-        if wait:
-            params |= {"feed": "longpoll", "timeout": int(wait * 1000)}
-        timeout = wait * 2 + 5 if wait else None
-        page: Json = self.request("GET", "/_changes", params=params, timeout=timeout)
-        if "last_seq" not in page:
-            raise Unavailable("CouchDB cut the changes feed short")
-        _check(page["results"])
-        return page
-
-    def all_changes(self, since: str = "0", **params: Any) -> Iterator[Json]:
-        """Pages of the changes feed, until it has no more."""
-        while True:
-            page = self.changes(since, **params)
-            yield page
-            if not page["results"] or page["pending"] == 0:
-                return
-            since = page["last_seq"]
 
     def _query(self, view: str, suffix: str, body: Json) -> Any:
         if view == "_all_docs":

@@ -9,15 +9,15 @@ from collections import Counter
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
-from skyloft.archive.archive import Archive
+from skyloft.channels.mirror.follower import Sync
+from skyloft.channels.mirror.lookups import Lookups
 from skyloft.channels.store import ChannelStore
 from skyloft.demo import flight
 from skyloft.errors import SkyloftError
-from skyloft.servers.services import Gateway
-from skyloft.servers.stack import Stack
+from skyloft.flights.archive import Archive
+from skyloft.operations.services import Gateway
+from skyloft.operations.stack import Stack
 from skyloft.settings import Settings
-from skyloft.sync.follower import Sync
-from skyloft.sync.lookups import Lookups
 
 
 def tour(settings: Settings, backend: str | None) -> Iterator[str]:

@@ -1,9 +1,9 @@
 """What new design documents are tried on before they go live."""
 
 import base64
+import hashlib
 from dataclasses import dataclass
 
-from skyloft.archive.upload import sentence_id
 from skyloft.couch import Json
 
 
@@ -19,7 +19,7 @@ class Samples:
 
 
 _RAW = base64.b64encode(b"$$T,1,12:00:00,51.5,-0.1,100*0035\n").decode()
-_ID = sentence_id(_RAW)
+_ID = hashlib.sha256(_RAW.encode()).hexdigest()
 _TIME = {"time_created": "2027-01-02T12:00:00Z"}
 _PLACE = {"callsign": "A", "latitude": 52, "longitude": 0}
 _SENTENCE = {"_id": _ID, "type": "payload_telemetry", "data": {"_raw": _RAW}}

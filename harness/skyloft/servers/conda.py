@@ -1,5 +1,6 @@
 """CouchDB and Redis as plain processes, from conda-forge's builds."""
 
+import shlex
 from collections.abc import Collection
 from functools import partial
 from pathlib import Path
@@ -59,7 +60,9 @@ class CondaBackend:
 
     def _start_couchdb(self, name: str) -> None:
         release = programs.install() / "lib" / "couchdb"
-        environ = {"COUCHDB_INI_FILES": ""}
+        prelude = shlex.quote(str(Path(__file__).with_name("prelude.js")))
+        query_server = f"./bin/couchjs {prelude} ./share/server/main.js"
+        environ = {"COUCHDB_INI_FILES": "", "COUCHDB_QUERY_SERVER_JAVASCRIPT": query_server}
         if self._state.nodes > 1:
             cluster.start_epmd(self._home, self._state, release)
             environ |= cluster.node_environ(self._home / name, self._state)

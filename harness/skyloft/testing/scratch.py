@@ -8,12 +8,12 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
+from skyloft.channels.mirror.keys import Mirror
 from skyloft.couch import Database
-from skyloft.design.deploy import deploy
 from skyloft.errors import NotFound
-from skyloft.servers.stack import Stack
+from skyloft.operations.deploying import deploy
+from skyloft.operations.stack import Stack
 from skyloft.settings import Settings
-from skyloft.sync.mirror import Mirror
 
 
 @contextmanager

@@ -18,7 +18,7 @@ from skyloft.cli.output import json_option, print_json, progress, say
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-    from skyloft.ingest.run import Source
+    from skyloft.receivers.run import Source
 
 _DAY = click.DateTime(["%Y-%m-%d", "%Y/%m/%d", "%Y%m%d", "%d %b %Y", "%d %B %Y", "%d.%m.%Y"])
 
@@ -37,13 +37,13 @@ def ingest(files: tuple[str], callsign: str | None, date: datetime | None, as_js
 
     Example: skyloft ingest flight.log --callsign M0XYZ --date 2027-01-02
     """
-    from skyloft.archive.archive import Archive
-    from skyloft.ingest.run import Ingest
+    from skyloft.archive.store import Store
+    from skyloft.receivers.run import Ingest
 
     if date and date.date() > datetime.now(UTC).date() + timedelta(days=1):
         raise click.UsageError(f"--date {date:%F} is in the future; is it year, month, day?")
     run = Ingest(callsign, date.date() if date else None, say)
-    with Archive() as archive, progress() as bars:
+    with Store() as archive, progress() as bars:
         archive.database.request("GET")  # Fail now, not when a quiet pipe first speaks.
         run.store(archive, _open(files, bars))
     counts = asdict(run.counts)
@@ -56,7 +56,7 @@ def ingest(files: tuple[str], callsign: str | None, date: datetime | None, as_js
 
 
 def _open(files: tuple[str], bars: "Progress") -> Iterator["Source"]:
-    from skyloft.ingest.run import Source
+    from skyloft.receivers.run import Source
 
     for name in files:
         with sys.stdin.buffer if name == "-" else Path(name).open("rb") as file:

@@ -9,15 +9,15 @@ import click
 from skyloft.cli import cli
 from skyloft.cli.output import json_option, print_json, print_records, print_table
 from skyloft.errors import SkyloftError
-from skyloft.exports import FORMATS, export
+from skyloft.flights.exports import FORMATS, export
 
 if TYPE_CHECKING:
-    from skyloft.archive.archive import Archive
+    from skyloft.flights.archive import Archive
 
 
 def _archive(payload: str | None = None) -> "Archive":
     """The archive, which has to hold `payload` if one is named."""
-    from skyloft.archive.archive import Archive
+    from skyloft.flights.archive import Archive
 
     archive = Archive()
     if payload is not None and not archive.count(payload):
@@ -84,7 +84,7 @@ def track(
 
     Example: skyloft track SKYLARK --flight -1 --format kml > flight.kml
     """
-    from skyloft.exports.selection import select
+    from skyloft.flights.exports.selection import select
 
     selection = select(_archive(payload), payload, since, until, flight)
     sys.stdout.buffer.writelines(export(selection, "json" if as_json else format))

@@ -46,9 +46,9 @@ def up(
 
     Example: skyloft up --public
     """
-    from skyloft.servers.services import Gateway
-    from skyloft.servers.stack import Stack
-    from skyloft.servers.status import parts
+    from skyloft.operations.services import Gateway
+    from skyloft.operations.stack import Stack
+    from skyloft.operations.status import parts
     from skyloft.settings import Settings
 
     with index_progress() as on_progress:
@@ -70,7 +70,7 @@ def down() -> None:
     Example: skyloft down
     """
     from skyloft.demo import demo_settings
-    from skyloft.servers.stack import Stack
+    from skyloft.operations.stack import Stack
     from skyloft.settings import Settings
 
     settings = Settings.load()
@@ -87,7 +87,7 @@ def status(as_json: bool) -> None:
 
     Example: skyloft status
     """
-    from skyloft.servers.status import parts
+    from skyloft.operations.status import parts
     from skyloft.settings import Settings
 
     found = list(parts(Settings.load()))
@@ -135,9 +135,9 @@ def serve(host: str, port: int, public: bool, rate: float | None) -> None:
     import asyncio
 
     from skyloft.accounts import least_privilege
-    from skyloft.gateway import app, limits
     from skyloft.policy import Role
     from skyloft.settings import Settings
+    from skyloft.web import app, limits
 
     start_logging()
     settings = least_privilege(Settings.load(), "gateway", [Role.GATEWAY])

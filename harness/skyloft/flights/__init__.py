@@ -1,0 +1,1 @@
+"""What the sentences mean together: tracks, flights, predictions and exports."""

@@ -1,0 +1,21 @@
+"""JSON: a list with an object for each point."""
+
+from collections.abc import Iterator
+
+import orjson
+
+from skyloft.flights.exports.track import Track, rfc3339
+
+
+def write(track: Track) -> Iterator[str]:
+    yield "["
+    for index, point in enumerate(track.points()):
+        record = {
+            "time": rfc3339(point.time),
+            "latitude": point.latitude,
+            "longitude": point.longitude,
+            "altitude": point.altitude,
+            "receivers": point.receivers,
+        }
+        yield f"{',' if index else ''}\n{orjson.dumps(record).decode()}"
+    yield "\n]\n"

@@ -1,1 +1,0 @@
-"""Reading the files that people have, and storing what is in them."""

@@ -1,1 +1,0 @@
-"""Keeping what was acknowledged: healing, replication and backups."""

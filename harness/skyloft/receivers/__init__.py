@@ -1,0 +1,1 @@
+"""Turning what receivers write and send into messages."""
