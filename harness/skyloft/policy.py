@@ -1,6 +1,6 @@
 """Limits and role names: the one source that Python, JavaScript and server files all read."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from enum import StrEnum
 
 
@@ -13,6 +13,8 @@ class Limits:
     raw_characters: int = 16_384
     callsign_characters: int = 100
     receiver_bytes: int = 2_048
+    receiver_parts: int = 200
+    listener_parts: int = 2_000
     receivers: int = 2_000
     open_receivers: int = 1_000
     info_history: int = 100
@@ -30,6 +32,7 @@ class Role(StrEnum):
     HEALER = "healer"
     REPLICATOR = "replicator"
     PUSH = "push"
+    ADMIN = "admin"
 
 
 LIMITS = Limits()
@@ -42,3 +45,20 @@ MEMBERS: dict[str, list[Role]] = {
     "habitat": [role for role in Role if role is not Role.PUSH],
     "simplepush": [Role.PUSH],
 }
+
+# A callsign's information is stored under ids that start so, and so are admins' notes.
+INFO_PREFIX = "listener_info:"
+NOTE_PREFIX = "note:"
+
+#: What couchapp/lib/settings.js is filled in from.
+VARIABLES = {
+    "limits": asdict(LIMITS),
+    "roles": {role.name.lower(): role.value for role in Role},
+    "callsign_role": CALLSIGN_ROLE,
+    "prefixes": {"info": INFO_PREFIX, "note": NOTE_PREFIX},
+}
+
+
+def fold(callsign: str) -> str:
+    """What the spellings of one callsign have in common."""
+    return callsign.strip().upper()

@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from skyloft import Archive, SkyloftError
-from skyloft.archive import archive as archive_module
+from skyloft.archive import store as archive_module
 from skyloft.archive.batch import Batches
 from skyloft.archive.upload import Upload
 from skyloft.flights import queries

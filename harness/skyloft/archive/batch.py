@@ -9,9 +9,9 @@ from cachetools import FIFOCache
 
 from skyloft.accounts import OWNED_CALLSIGNS
 from skyloft.archive.records import Outcome
-from skyloft.archive.upload import INFO_PREFIX, Upload
+from skyloft.archive.upload import Upload
 from skyloft.couch import Database, Json
-from skyloft.policy import LIMITS
+from skyloft.policy import INFO_PREFIX, LIMITS
 from skyloft.retry import until_settled
 
 #: Uploads in their order of arrival, by the document that they are for.

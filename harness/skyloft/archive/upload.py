@@ -12,13 +12,10 @@ from typing import Any, Literal
 
 from skyloft.archive.records import Outcome
 from skyloft.couch import Json
-from skyloft.policy import LIMITS
+from skyloft.policy import INFO_PREFIX, LIMITS
 
-#: One of our messages, the body of habitat's `add_listener`, or a habitat listener document.
+#: One of our messages, the body of habitat's `add_listener`, or one of habitat's other documents.
 Form = Literal["message", "add_listener", "document"]
-
-INFO_PREFIX = "listener_info:"
-_INFO_TYPES = ("LISTENER_INFO", "listener_info", "listener_information")
 
 
 def _convert(value: object) -> str | float:
@@ -46,16 +43,17 @@ def sentence_id(raw: str) -> str:
 
 def _group(body: Any, form: Form) -> str:
     """The id of the document that a message is for, or the prefix of a callsign's information."""
-    data = body.get("data") if isinstance(body, dict) else None
-    if isinstance(data, dict):
-        if form != "add_listener" and body.get("type") in _INFO_TYPES:
+    if isinstance(body, dict):
+        data = body["data"] if isinstance(body.get("data"), dict) else {}
+        type = "" if form == "add_listener" else str(body.get("type")).lower()
+        if type.startswith("listener_info"):
             callsign = body.get("callsign") or data.get("callsign")
             return f"{INFO_PREFIX}{_hash(str(callsign))[:32]}:"
         if form == "document":
             id = body.get("_id")
             if isinstance(id, str) and id[:1].isalnum() and id.isprintable() and ":" not in id:
                 return id
-        elif form == "add_listener" or body.get("type") != "LISTENER_TELEM":
+        elif type != "listener_telem":
             return sentence_id(str(data.get("_raw")))
     return uuid.uuid4().hex
 
@@ -65,8 +63,13 @@ class Upload:
 
     __slots__ = ("anonymous", "encoded", "failure", "group", "outcome")
 
-    def __init__(self, body: Any, form: Form = "message", sender: Json | None = None) -> None:
-        """`sender` is the user context to hold the message to, if not the writing account's."""
+    def __init__(
+        self, body: Any, form: Form = "message", sender: Json | None = None, live: bool = False
+    ) -> None:
+        """`sender` is the user context to hold the message to, if not the writing account's.
+
+        `live` says that `time_uploaded` is what the sender's clock shows now.
+        """
         self.outcome: Outcome | None = None
         self.failure: Exception | None = None
         self.anonymous = sender is not None and sender["name"] is None
@@ -83,8 +86,9 @@ class Upload:
             self.refuse("too_large", f"the message is over the limit of {limit} bytes")
             return
         self.group = _group(body, form)
-        self.encoded = b'{"body":%b%b%b}' % (
+        self.encoded = b'{"body":%b%b%b%b}' % (
             text,
+            b',"live":true' if live else b"",
             b"" if form == "message" else b',"form":"%b"' % form.encode(),
             b"" if sender is None else b',"sender":%b' % _encode(sender).encode(),
         )
