@@ -3,7 +3,9 @@
 import threading
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 
+from skyloft.archive.backlog import Backlog
 from skyloft.archive.batch import Batches, Groups
 from skyloft.archive.upload import Upload
 from skyloft.couch import Database
@@ -11,16 +13,30 @@ from skyloft.errors import SkyloftError
 
 BATCH_DOCUMENTS = 400
 BATCH_BYTES = 500_000
+# An urgent upload may wait for one batch of each kind, so a writer that has any keeps both small.
+SHARED_BATCH_DOCUMENTS = 150
+SHARED_BATCH_BYTES = 100_000
 _IDLE_SECONDS = 5
 _GATHER_SECONDS = 0.02
+
+
+@dataclass
+class _Road:
+    """A backlog, and the threads that write it."""
+
+    backlog: Backlog
+    batches: Batches
+    lanes: int
+    work: threading.Condition
+    threads: int = 0
+    idle: int = 0
 
 
 class Writer:
     """Keeps up to `lanes` batches in flight. A document is in only one, so they never conflict.
 
+    `urgent_lanes` more are kept for urgent uploads, which then never queue behind the others.
     `on_batch` is called, on a writing thread, with uploads that have just become done.
-    With `gather`, a busy writer pauses briefly between batches, so that senders who waited for one
-    share the next. A batch's fixed cost is about that of ten documents.
     """
 
     def __init__(
@@ -28,30 +44,30 @@ class Writer:
         database: Database,
         lanes: int = 2,
         on_batch: Callable[[list[Upload]], object] | None = None,
-        gather: bool = False,
+        urgent_lanes: int = 0,
     ) -> None:
-        self._batches = Batches(database)
-        self._lanes = lanes
         self._on_batch = on_batch
-        self._gather = gather
-        self._waiting: Groups = {}
         self._in_flight: set[str] = set()
-        self._threads = 0
-        self._idle = 0
         self._lock = threading.Lock()
-        self._work = threading.Condition(self._lock)
         self._progress = threading.Condition(self._lock)
+        size = (
+            (SHARED_BATCH_DOCUMENTS, SHARED_BATCH_BYTES)
+            if urgent_lanes
+            else (BATCH_DOCUMENTS, BATCH_BYTES)
+        )
+        self._bulk, self._urgent = self._roads = [
+            _Road(Backlog(*size), Batches(database), count, threading.Condition(self._lock))
+            for count in (lanes, urgent_lanes)
+        ]
 
-    def submit(self, *uploads: Upload) -> None:
+    def submit(self, *uploads: Upload, sender: str = "", urgent: bool = False) -> None:
+        """Senders take turns. One sender's uploads to a document, if equally urgent, keep order."""
+        road = self._urgent if urgent and self._urgent.lanes else self._bulk
         with self._lock:
             for upload in uploads:
                 if not upload.done:
-                    self._waiting.setdefault(upload.group, []).append(upload)
-            if self._idle:
-                self._work.notify()
-            elif self._threads < self._lanes:
-                self._threads += 1
-                threading.Thread(target=self._run, name="skyloft-writer", daemon=True).start()
+                    road.backlog.add(sender, upload)
+            self._wake(road)
 
     def wait(self, upload: Upload) -> None:
         if not upload.done:
@@ -61,61 +77,72 @@ class Writer:
     def drain(self) -> None:
         """Wait until everything that was submitted is done."""
         with self._lock:
-            self._progress.wait_for(lambda: not (self._waiting or self._in_flight))
+            self._progress.wait_for(
+                lambda: not (self._in_flight or any(road.backlog for road in self._roads))
+            )
 
-    def _run(self) -> None:
-        while groups := self._next_batch():
+    def abandon(self, seconds: float = 3) -> None:
+        """Drop what is queued, and give the batches in flight this long to finish."""
+        with self._lock:
+            for road in self._roads:
+                road.backlog.clear()
+            self._progress.wait_for(lambda: not self._in_flight, seconds)
+            self._in_flight.clear()
+
+    def _wake(self, road: _Road) -> None:
+        if road.idle:
+            road.work.notify()
+        elif road.threads < road.lanes:
+            road.threads += 1
+            threading.Thread(
+                target=self._run, args=[road], name="skyloft-writer", daemon=True
+            ).start()
+
+    def _run(self, road: _Road) -> None:
+        while groups := self._next_batch(road):
             uploads = [upload for group in groups.values() for upload in group]
             started = time.monotonic()
             try:
-                self._batches.store(groups)
+                road.batches.store(groups)
             except Exception as error:  # Raised again to whoever waits for these uploads.
-                uploads += self._fail(uploads, error)
+                uploads += self._fail(road, uploads, error)
             with self._lock:
                 self._in_flight.difference_update(groups)
                 self._progress.notify_all()
+                for other in self._roads:
+                    if other is not road and other.backlog:
+                        self._wake(other)
             if self._on_batch:
                 self._on_batch(uploads)
-            if self._gather and 1 < len(uploads) < BATCH_DOCUMENTS:
+            if road is self._urgent and len(uploads) > 1:
+                # Senders who waited for this batch can then share the next, whose fixed cost is
+                # about that of ten documents.
                 time.sleep(min((time.monotonic() - started) / 4, _GATHER_SECONDS))
 
-    def _fail(self, uploads: list[Upload], error: Exception) -> list[Upload]:
+    def _fail(self, road: _Road, uploads: list[Upload], error: Exception) -> list[Upload]:
         """Fail a batch and, if the server is at fault, what queued up behind it; return that."""
         queued: list[Upload] = []
         if isinstance(error, SkyloftError):
             with self._lock:
-                queued = [upload for group in self._waiting.values() for upload in group]
-                self._waiting = {}
+                queued = road.backlog.clear()
         for upload in uploads + queued:
             if not upload.done:
                 upload.failure = error
         return queued
 
-    def _next_batch(self) -> Groups:
+    def _next_batch(self, road: _Road) -> Groups:
         """Wait for work. An empty batch ends the thread, so an unused writer holds none."""
         with self._lock:
-            self._idle += 1
-            groups = self._work.wait_for(self._take, _IDLE_SECONDS)
-            self._idle -= 1
-            self._threads -= not groups
+            road.idle += 1
+            groups = road.work.wait_for(lambda: self._take(road), _IDLE_SECONDS)
+            road.idle -= 1
+            road.threads -= not groups
             return groups
 
-    def _take(self) -> Groups:
-        groups: Groups = {}
-        room = BATCH_BYTES
-        for id, uploads in self._waiting.items():
-            if room <= 0 or len(groups) == BATCH_DOCUMENTS:
-                break
-            if id not in self._in_flight:
-                taken = groups[id] = []
-                for upload in uploads:
-                    taken.append(upload)
-                    room -= len(upload.encoded)
-                    if room <= 0:
-                        break
-        for id, taken in groups.items():
-            del self._waiting[id][: len(taken)]
-            if not self._waiting[id]:
-                del self._waiting[id]
+    def _take(self, road: _Road) -> Groups:
+        busy = self._in_flight
+        if road is self._bulk and self._urgent.backlog:
+            busy = busy | self._urgent.backlog.documents()
+        groups = road.backlog.take(busy)
         self._in_flight.update(groups)
         return groups

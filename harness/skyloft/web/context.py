@@ -1,15 +1,15 @@
 """What every route needs: the caller, the body, and the gateway's parts."""
 
-import asyncio
 from typing import Any
 
 import orjson
 from aiohttp import web
 
+from skyloft.serving import BadEncoding, Crowded, address_of, read_body
 from skyloft.web import limits
 from skyloft.web.access import Access, Caller
 from skyloft.web.intake import Intake
-from skyloft.web.refusal import Refusal
+from skyloft.web.refusal import Refusal, log_refusal
 
 ACCESS = web.AppKey("access", Access)
 INTAKE = web.AppKey("intake", Intake)
@@ -23,17 +23,17 @@ async def caller_of(request: web.Request) -> Caller:
 
 
 async def body_of(request: web.Request) -> bytes:
-    too_large = Refusal(
-        413, "too_large", f"the body is over the limit of {limits.BODY_BYTES} bytes"
-    )
-    if (request.content_length or 0) > limits.BODY_BYTES:
-        raise too_large
+    """Unpacked, if it came gzipped."""
     try:
-        async with asyncio.timeout(limits.BODY_SECONDS):
-            return await request.read()
+        return await read_body(request, limits.BODY_BYTES, limits.BODY_SECONDS)
     except web.HTTPRequestEntityTooLarge:
-        raise too_large from None
-    except (TimeoutError, ConnectionError, web.RequestPayloadError):
+        reason = f"the body is over the limit of {limits.BODY_BYTES} bytes"
+        raise Refusal(413, "too_large", reason) from None
+    except BadEncoding:
+        raise Refusal(400, "bad_request", "the body is not the gzip that it claims to be") from None
+    except Crowded:
+        raise Refusal(503, "busy", "too many bodies are arriving at once; try again") from None
+    except (TimeoutError, ConnectionError):
         raise Refusal(408, "incomplete", "the body did not arrive whole") from None
 
 
@@ -42,6 +42,15 @@ def parse_json(text: bytes | str, what: str = "the body") -> Any:
         return orjson.loads(text)
     except orjson.JSONDecodeError as error:
         raise Refusal(400, "bad_request", f"{what} is not JSON: {error.msg}") from None
+
+
+def turn_away(request: web.Request, refusal: Refusal) -> web.Response:
+    """Log a refusal, and make its reply."""
+    route = request.match_info.route.resource
+    # The path itself is not logged, since a misdirected one could hold a token.
+    name = f"{request.method} {route.canonical if route else 'an unknown path'}"
+    log_refusal(request.get(CALLER) or address_of(request), name, refusal)
+    return refusal.response()
 
 
 def reply(value: Any, status: int = 200) -> web.Response:

@@ -68,7 +68,7 @@ async def transition(request: web.Request) -> web.Response:
     else:
         data = {"_raw": _raw(form)}
         message |= {"type": "RECEIVED_TELEM", "data": data, "metadata": _json(form, "metadata")}
-    await request.app[INTAKE].store_one(caller, Upload(message, sender=caller.user))
+    await request.app[INTAKE].store_one(caller, Upload(message, sender=caller.user, live=True))
     return web.Response(text="OK")
 
 

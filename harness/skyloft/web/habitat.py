@@ -38,7 +38,7 @@ async def uuids(request: web.Request) -> web.Response:
 async def add_listener(request: web.Request) -> web.Response:
     caller = await caller_of(request)
     try:
-        upload = Upload(await _json_of(request), "add_listener", caller.user)
+        upload = Upload(await _json_of(request), "add_listener", caller.user, live=True)
         if not upload.done and upload.group != request.match_info["id"]:
             upload.refuse("bad_request", "the id must be the SHA-256 of the text of data._raw")
         await request.app[INTAKE].store_one(caller, upload)
@@ -55,6 +55,7 @@ async def document(request: web.Request) -> web.Response:
     body = await _json_of(request)
     if isinstance(body, dict) and "id" in request.match_info:
         body["_id"] = request.match_info["id"]
-    outcome = await request.app[INTAKE].store_one(caller, Upload(body, "document", caller.user))
+    upload = Upload(body, "document", caller.user, live=True)
+    outcome = await request.app[INTAKE].store_one(caller, upload)
     # Information is stored under an id of the archive's, but clients check for their own.
     return reply({"ok": True, "id": body.get("_id") or outcome.id, "rev": outcome.rev}, 201)
