@@ -35,10 +35,10 @@ $(READY): pyproject.toml
 	$(BIN)/pip install --quiet --editable '.[couchapp]'
 	touch $@
 
-# horusdemodlib is a real uploader for the tests, which need none of its radio dependencies.
+# These are real uploaders for the tests, which need none of their radio dependencies.
 $(DEV): $(READY)
 	$(BIN)/pip install --quiet --editable '.[dev]'
-	$(BIN)/pip install --quiet --no-deps horusdemodlib==0.4.0
+	$(BIN)/pip install --quiet --no-deps horusdemodlib==0.4.0 sondehub==0.3.2
 	touch $@
 
 node_modules/ready: package-lock.json

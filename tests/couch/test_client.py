@@ -8,13 +8,26 @@ from skyloft.servers.process import free_port
 from tests.proxy import Proxy
 
 
+def spoil_session(couch):
+    [cookie] = couch._http.cookies
+    cookie.value = cookie.value[:-8] + "AAAAAAAA"
+
+
+def test_a_client_with_no_account_keeps_nobodys_login(settings):
+    admin = settings.couch()
+    stranger = Couch(admin.addresses)
+    stranger.request("POST", "/_session", {"name": admin.name, "password": admin._password})
+    assert stranger.user()["name"] is None
+    assert Couch(admin.addresses, session=admin.user() and admin.session).user()["name"] == "admin"
+
+
 def test_an_expired_session_is_renewed(settings):
     couch = settings.couch()
     database = Database(couch, settings.archive_db)
     database.request("GET")
-    couch._cookie = couch._cookie[:-8] + "AAAAAAAA"
+    spoil_session(couch)
     assert database.request("GET")["db_name"] == settings.archive_db
-    couch._cookie = couch._cookie[:-8] + "AAAAAAAA"
+    spoil_session(couch)
     assert couch.user()["name"] == couch.name
 
 

@@ -1,13 +1,15 @@
 """Requests to a CouchDB server or cluster: sessions, fail-over and errors."""
 
-import re
+import ssl
 import threading
 from collections.abc import Mapping, Sequence
+from http.cookiejar import DefaultCookiePolicy
 from typing import Any
 from urllib.parse import SplitResult, quote, unquote, urlencode, urlsplit
 
 import orjson
-import urllib3
+import requests
+from requests.adapters import HTTPAdapter
 
 from skyloft.errors import Conflict, CouchError, LoginFailed, NotFound, SkyloftError, Unavailable
 
@@ -16,7 +18,6 @@ Json = dict[str, Any]
 CONNECT_SECONDS = 3
 READ_SECONDS = 60
 _JSON_PARAMETERS = {"key", "keys", "startkey", "endkey"}
-_SESSION_COOKIE = re.compile(r"AuthSession=[^;]+")
 
 
 def _split(url: str) -> SplitResult:
@@ -54,8 +55,13 @@ def _query(params: Mapping[str, Any]) -> str:
 class Couch:
     """A CouchDB server, or several nodes of one cluster. Safe to share between threads."""
 
-    def __init__(self, urls: str | Sequence[str], patience: float = READ_SECONDS) -> None:
-        """A connection that is silent for `patience` seconds counts as lost."""
+    def __init__(
+        self, urls: str | Sequence[str], patience: float = READ_SECONDS, session: str = ""
+    ) -> None:
+        """A connection that is silent for `patience` seconds counts as lost.
+
+        `session` is somebody's cookie, to act as them where the address holds no account.
+        """
         self._patience = patience
         nodes = [_split(url) for url in ([urls] if isinstance(urls, str) else urls)]
         self.name = unquote(nodes[0].username or "")
@@ -66,9 +72,22 @@ class Couch:
             for node in nodes
         ]
         self._node = 0
-        self._cookie = ""
+        #: How many requests were sent again because a connection failed.
+        self.repeats = 0
+        self._logins = 0
         self._login_lock = threading.Lock()
-        self._pool = urllib3.PoolManager(maxsize=32, retries=False)
+        self._http = requests.Session()
+        # No proxy or .netrc from the environment, but this machine's own authorities.
+        self._http.trust_env = False
+        self._http.verify = ssl.get_default_verify_paths().cafile or True
+        self._http.headers = {"Content-Type": "application/json", "Accept": "application/json"}
+        for scheme in ("http://", "https://"):
+            self._http.mount(scheme, HTTPAdapter(pool_maxsize=32))
+        if not self.name:
+            # It may pass on other people's logins, and must keep none of them.
+            self._http.cookies.set_policy(DefaultCookiePolicy(allowed_domains=[]))
+        if session:
+            self._http.headers["Cookie"] = session
 
     def __repr__(self) -> str:
         return f"Couch({self.address!r})"
@@ -77,6 +96,11 @@ class Couch:
     def address(self) -> str:
         """The node in use, without credentials."""
         return self.addresses[self._node]
+
+    @property
+    def session(self) -> str:
+        """The cookie of this account's login, if it has logged in."""
+        return "; ".join(f"{c.name}={c.value}" for c in self._http.cookies if not c.is_expired())
 
     def urls_for(self, name: str, password: str) -> tuple[str, ...]:
         """The addresses of the same nodes, for another account."""
@@ -89,11 +113,11 @@ class Couch:
             user: Json = self.request("GET", "/_session")["userCtx"]
             if user["name"] or not self.name:
                 break
-            self._log_in(self._cookie)
+            self._log_in(self._logins)
         return user
 
     def close(self) -> None:
-        self._pool.clear()
+        self._http.close()
 
     def request(
         self,
@@ -113,95 +137,95 @@ class Couch:
         if params:
             path = f"{path}?{_query(params)}"
         data = body if body is None or isinstance(body, bytes) else orjson.dumps(body)
-        if self.name and not self._cookie:
-            self._log_in("")
-        cookie = self._cookie
-        reply = self._send(method, path, data, {"Cookie": cookie, **(headers or {})}, timeout)
-        if reply.status == 401 and self.name:
+        logins = self._logins
+        if self.name and not self.session:
+            self._log_in(logins)
+            logins = self._logins
+        reply = self._send(method, path, data, headers, timeout)
+        if reply.status_code == 401 and self.name:
             # The session has expired. Log in once; a second 401 is a real refusal.
-            self._log_in(cookie)
-            fresh = {"Cookie": self._cookie, **(headers or {})}
-            reply = self._send(method, path, data, fresh, timeout)
+            self._log_in(logins)
+            reply = self._send(method, path, data, headers, timeout)
         return self._read(reply)
 
-    def _log_in(self, stale_cookie: str) -> None:
+    def _log_in(self, logins: int) -> None:
+        """Unless another thread has, since there were that many `logins`."""
         with self._login_lock:
-            if self._cookie != stale_cookie:
+            if self._logins != logins:
                 return
             login = orjson.dumps({"name": self.name, "password": self._password})
             reply = self._send("POST", "/_session", login, {}, None)
-            if reply.status == 403:
+            if reply.status_code == 403:
                 raise Unavailable(
                     f"CouchDB has locked {self.name!r} out after wrong passwords; wait five minutes"
                 )
-            if reply.status == 401:
+            if reply.status_code == 401:
                 raise LoginFailed(
                     f"CouchDB at {self.address} refused the password for {self.name!r}; "
                     "check the name and password in the address"
                 )
             self._read(reply)
+            self._logins += 1
 
     def _send(
         self,
         method: str,
         path: str,
         data: bytes | None,
-        headers: dict[str, str],
+        headers: Mapping[str, str] | None,
         timeout: float | None,
-    ) -> urllib3.BaseHTTPResponse:
-        headers = {"Content-Type": "application/json", "Accept": "application/json", **headers}
-        limits = urllib3.Timeout(connect=CONNECT_SECONDS, read=timeout or self._patience)
+    ) -> requests.Response:
         first = self._node
         # One try more than there are nodes, as a kept-alive connection may just have been closed.
         for step in range(len(self.addresses) + 1):
             node = (first + step) % len(self.addresses)
             try:
-                reply = self._pool.urlopen(
+                reply = self._http.request(
                     method,
                     self.addresses[node] + path,
-                    body=data,
+                    data=data,
                     headers=headers,
-                    timeout=limits,
-                    redirect=False,
+                    timeout=(CONNECT_SECONDS, timeout or self._patience),
+                    allow_redirects=False,
                 )
-            except urllib3.exceptions.HTTPError as error:
+            except requests.RequestException as error:
                 cause = error
-                self._pool.clear()  # The other kept-alive connections are as good as dead.
-                silent = isinstance(error, urllib3.exceptions.TimeoutError)
-                if silent and step + 1 >= len(self.addresses):
+                self._http.close()  # The other kept-alive connections are as good as dead.
+                if isinstance(error, requests.Timeout) and step + 1 >= len(self.addresses):
                     break
+                self.repeats += 1
                 continue
             self._node = node
-            if self.name and (
-                renewed := _SESSION_COOKIE.search(reply.headers.get("Set-Cookie", ""))
-            ):
-                self._cookie = renewed[0]
             return reply
-        if isinstance(cause, urllib3.exceptions.SSLError):
-            raise Unavailable(f"TLS to CouchDB at {self.address} failed: {cause}") from cause
+        if isinstance(cause, requests.exceptions.SSLError):
+            # The error's own text quotes the path, which may hold a token.
+            problem = getattr(cause.args[0], "reason", "it broke off")
+            raise Unavailable(f"TLS to CouchDB at {self.address} failed: {problem}") from None
         raise Unavailable(
             f"CouchDB at {', '.join(self.addresses)} does not answer; "
             "start it (`skyloft up`) or check SKYLOFT_COUCHDB_URL"
-        ) from cause
+        ) from None
 
-    def _read(self, reply: urllib3.BaseHTTPResponse) -> Any:
-        if reply.status in {502, 503, 504}:
-            raise Unavailable(f"CouchDB at {self.address} is unavailable ({reply.status})")
-        if reply.status < 300 and reply.headers.get("Content-Type") == "text/plain":
-            return reply.data.decode()
+    def _read(self, reply: requests.Response) -> Any:
+        if reply.status_code in {502, 503, 504}:
+            raise Unavailable(f"CouchDB at {self.address} is unavailable ({reply.status_code})")
+        if reply.status_code < 300 and reply.headers.get("Content-Type") == "text/plain":
+            return reply.content.decode()
         try:
-            answer = orjson.loads(reply.data)
+            answer = orjson.loads(reply.content)
         except orjson.JSONDecodeError:
             raise SkyloftError(
-                f"{self.address} answered {reply.status} without JSON; is it really CouchDB?"
+                f"{self.address} answered {reply.status_code} without JSON; is it really CouchDB?"
             ) from None
-        if reply.status < 300:
+        if reply.status_code < 300:
             return answer
         if not isinstance(answer, dict):
             # `_bulk_docs` answers so when a shard fails. Some of its documents may be saved.
-            raise Unavailable(f"CouchDB at {self.address} failed part of a write ({reply.status})")
-        kind = {404: NotFound, 409: Conflict}.get(reply.status, CouchError)
+            raise Unavailable(
+                f"CouchDB at {self.address} failed part of a write ({reply.status_code})"
+            )
+        kind = {404: NotFound, 409: Conflict}.get(reply.status_code, CouchError)
         reason = " ".join(str(answer.get("reason", "")).split())[:500]
         if reason == "Database does not exist.":
             reason += " Run `skyloft deploy`."
-        raise kind(reply.status, str(answer.get("error", "error"))[:100], reason)
+        raise kind(reply.status_code, str(answer.get("error", "error"))[:100], reason)
