@@ -40,9 +40,10 @@ function canonical(value) {
 
 // Objects merge key by key at any depth, arrays and scalars are replaced, and null erases nothing.
 // Neither argument is altered, and the result is `old` itself when nothing changes.
-function merge(old, update) {
+// With `keepNull`, a null where `old` has nothing is kept, as it has to be when it is stored already.
+function merge(old, update, keepNull) {
   if (isAbsent(update)) {
-    return old;
+    return keepNull && old === undefined ? update : old;
   }
   if (!isObject(update)) {
     return equal(old, update) ? old : update;
@@ -50,7 +51,7 @@ function merge(old, update) {
   let result = isObject(old) ? old : {};
   for (const key in update) {
     const before = own(result, key);
-    const after = merge(before, update[key]);
+    const after = merge(before, update[key], keepNull);
     if (after !== before) {
       result = result === old ? Object.assign({}, old) : result;
       result[key] = after;
@@ -59,9 +60,9 @@ function merge(old, update) {
   return result;
 }
 
-// The path of a value that `old` has and `next` has dropped, looking `depth` levels down.
-function dropped(old, next, depth) {
-  if (!depth || !isObject(old) || !isObject(next)) {
+// The path of a value that `old` has and `next` has dropped.
+function dropped(old, next) {
+  if (!isObject(old) || !isObject(next)) {
     return undefined;
   }
   for (const key in old) {
@@ -69,7 +70,7 @@ function dropped(old, next, depth) {
     if (value === undefined || (value === null && old[key] !== null)) {
       return key;
     }
-    const below = dropped(old[key], value, depth - 1);
+    const below = dropped(old[key], value);
     if (below !== undefined) {
       return `${key}.${below}`;
     }

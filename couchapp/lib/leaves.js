@@ -4,6 +4,7 @@
 const http = require("lib/http");
 const json = require("lib/json");
 const refuse = require("lib/refuse");
+const sha256 = require("lib/sha256");
 const storable = require("lib/storable");
 
 exports.NOTHING = { save: [], remove: [] };
@@ -23,6 +24,19 @@ exports.settle = function (docs, content, alsoSave) {
     remove: docs.slice(1).map(exports.tombstone),
   };
 };
+
+// Makes the healing of documents that never change: the winner stays, and each loser whose
+// `essence` differs gets an id of its own.
+exports.keepEach = (essence) =>
+  function (docs) {
+    const [winner] = docs;
+    const idOf = (doc) => `${winner._id}-${sha256.hex(json.canonical(doc)).slice(0, 16)}`;
+    const copies = docs
+      .filter((doc) => !json.equal(essence(doc), essence(winner)))
+      .map(exports.content)
+      .map((doc) => Object.assign(doc, { _id: idOf(doc) }));
+    return exports.settle(docs, exports.content(winner), copies);
+  };
 
 // CouchDB's own order: the longest history wins, then the highest hash.
 function winnerFirst(a, b) {

@@ -51,10 +51,27 @@ exports.check = function (object, field, depth, checkText) {
   }
 };
 
-exports.checkSize = function (value, field, maxBytes) {
+// What a value takes of JavaScript's heap, in keys and texts. An object or a list is eight of those.
+function parts(value) {
+  const isList = Array.isArray(value);
+  let count = 8;
+  for (const key in value) {
+    const item = value[key];
+    count += typeof item === "object" && item ? parts(item) : typeof item === "string" ? 1 : 0;
+    count += isList ? 0 : 1;
+  }
+  return count;
+}
+
+exports.checkSize = function (value, field, maxBytes, maxParts) {
   const text = JSON.stringify(value);
   // A character takes at most three bytes, so short text needs no counting.
   if (text.length * 3 > maxBytes && unescape(encodeURIComponent(text)).length > maxBytes) {
     refuse.because(413, "too_large", `${field} is over the limit of ${maxBytes} bytes`);
+  }
+  // Nor can it have many parts, of which `[]` packs the most: four to a character.
+  if (text.length * 4 > maxParts && parts(value) > maxParts) {
+    const problem = `is over the limit of ${maxParts} parts (a key or a text is 1, a list or object 8)`;
+    refuse.because(413, "too_large", `${field} ${problem}`);
   }
 };

@@ -33,6 +33,7 @@ class Role(StrEnum):
     REPLICATOR = "replicator"
     PUSH = "push"
     ADMIN = "admin"
+    ALERTS = "alerts"
 
 
 LIMITS = Limits()
@@ -50,12 +51,21 @@ MEMBERS: dict[str, list[Role]] = {
 INFO_PREFIX = "listener_info:"
 NOTE_PREFIX = "note:"
 
+# Each type of document in the channel store: its id's prefix, and the field that follows it.
+CHANNEL_IDS = {
+    "channel": ("channel:", "token"),
+    "ack": ("ack:", "token"),
+    "claim": ("chid:", "chid"),
+    "device": ("device:", "uaid"),
+}
+
 #: What couchapp/lib/settings.js is filled in from.
 VARIABLES = {
     "limits": asdict(LIMITS),
     "roles": {role.name.lower(): role.value for role in Role},
     "callsign_role": CALLSIGN_ROLE,
     "prefixes": {"info": INFO_PREFIX, "note": NOTE_PREFIX},
+    "channel_ids": CHANNEL_IDS,
 }
 
 

@@ -1,18 +1,8 @@
 // The rules for every write to the archive. They hold when `old` is null though the document
 // exists, as happens in replication.
 const rights = require("lib/archive/rights");
-const json = require("lib/json");
+const types = require("lib/archive/types");
 const refuse = require("lib/refuse");
-const listener = require("validators/listener");
-const payloadTelemetry = require("validators/payload_telemetry");
-
-const RULES = {
-  payload_telemetry: payloadTelemetry.check,
-  listener_telemetry: listener.check,
-  listener_info: listener.check,
-  // How habitat's uploaders spell listener_info, when they write to CouchDB without the gateway.
-  listener_information: listener.check,
-};
 
 function check(doc, old, user, security) {
   const writer = rights.of(user, security);
@@ -22,16 +12,14 @@ function check(doc, old, user, security) {
     }
     return;
   }
-  // A replicated revision comes with its number; a new one still has its parent's.
-  writer.skips = writer.mends && old !== null && doc._rev !== old._rev;
-  const rules = typeof doc.type === "string" && json.own(RULES, doc.type);
-  if (!rules) {
-    refuse.invalid("type", `must be one of ${Object.keys(RULES).join(", ")}`);
-  }
-  if (old && old.type !== doc.type) {
+  const type = types.of(doc);
+  // In replication `old` may lie many writes back, with even a deletion since, and then binds nothing.
+  const before = old && writer.mends && parseInt(doc._rev) > parseInt(old._rev) + 1 ? null : old;
+  if (before && before.type !== doc.type) {
     refuse.invalid("type", "never changes");
   }
-  rules(doc, old, writer);
+  type.check(doc, before, writer);
+  types.checkId(type, doc._id);
 }
 
 exports.validate = refuse.validator(check);

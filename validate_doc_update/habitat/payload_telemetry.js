@@ -8,12 +8,11 @@ const { limits } = require("lib/settings");
 const sha256 = require("lib/sha256");
 const storable = require("lib/storable");
 
-const KEYS = ["_id", "_rev", "_revisions", "type", "data", "receivers", "revised"];
+const KEYS = ["_id", "_rev", "_revisions", "type", "data", "receivers", "revised", "purged"];
 const checkKeys = fields.only("a payload_telemetry document", KEYS);
 
-// In replication `old` may lie many writes back, and an object may have been replaced twice since.
-function checkKept(old, next, field, writer) {
-  const path = json.dropped(old, next, writer.skips ? 1 : Infinity);
+function checkKept(old, next, field) {
+  const path = json.dropped(old, next);
   if (path !== undefined) {
     refuse.invalid(`${field}.${path}`, "cannot be removed");
   }
@@ -39,7 +38,7 @@ function checkParsed(doc, old, writer) {
   }
   rights.checkParser(writer);
   storable.check(doc.data, "data", 2);
-  checkKept(before, doc.data, "data", writer);
+  checkKept(before, doc.data, "data");
   fields.position(doc.data, false);
   if (!writer.mends) {
     storable.checkSize(doc.data, "data", limits.message_bytes);
@@ -59,10 +58,10 @@ function checkReceiver(callsign, entry, before, writer) {
   storable.check(entry, field, 2);
   fields.times(entry, `${field}.`);
   if (before) {
-    checkKept(before, entry, field, writer);
+    checkKept(before, entry, field);
   }
   if (!writer.mends) {
-    storable.checkSize(entry, field, limits.receiver_bytes);
+    fields.receiverSize(entry, field);
   }
 }
 
@@ -71,11 +70,6 @@ function checkReceivers(receivers, before, writer) {
   const count = Object.keys(receivers).length;
   if (!count) {
     refuse.invalid("receivers", "must hold at least one callsign");
-  }
-  for (const callsign in before) {
-    if (json.own(receivers, callsign) === undefined) {
-      refuse.invalid(`receivers.${callsign}`, "cannot be removed");
-    }
   }
   for (const callsign in receivers) {
     const old = json.own(before, callsign);
@@ -88,12 +82,31 @@ function checkReceivers(receivers, before, writer) {
   }
 }
 
+// Only a purge removes receivers, and it adds their number to `purged`.
+function checkRemovals(doc, old, writer) {
+  const purged = (old && old.purged) || 0;
+  if ((doc.purged || 0) !== purged) {
+    if (!writer.parses || !Number.isSafeInteger(doc.purged) || doc.purged < purged) {
+      refuse.forbidden("purged: only a purge counts the receivers that it removed");
+    }
+    if (writer.mends) {
+      return;
+    }
+  }
+  for (const callsign in old ? old.receivers : {}) {
+    if (json.own(doc.receivers, callsign) === undefined) {
+      refuse.invalid(`receivers.${callsign}`, "cannot be removed");
+    }
+  }
+}
+
 exports.check = function (doc, old, writer) {
   checkKeys(doc);
   fields.object(doc.data, "data");
   checkRaw(doc, old);
   checkParsed(doc, old, writer);
   checkReceivers(doc.receivers, old ? old.receivers : {}, writer);
+  checkRemovals(doc, old, writer);
   if (old && !writer.parses && json.equal(old.receivers, doc.receivers)) {
     refuse.forbidden(`receivers: ${writer.name} writes only to change an entry of its own`);
   }

@@ -23,3 +23,15 @@ exports.decode = function (text) {
   bytes.length -= text.endsWith("==") ? 2 : text.endsWith("=") ? 1 : 0;
   return bytes;
 };
+
+// UTF-8 to text. `bytes` is a string with a character for each byte.
+exports.toText = function (bytes) {
+  if (!/[\x80-\xff]/.test(bytes)) {
+    return bytes;
+  }
+  try {
+    return decodeURIComponent(escape(bytes));
+  } catch (error) {
+    return error instanceof URIError ? bytes.replace(/[\x80-\xff]/g, "\ufffd") : "";
+  }
+};

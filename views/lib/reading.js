@@ -1,9 +1,11 @@
-// What a payload_telemetry document says: from its parsed data, or else from the sentence itself.
+// What a payload_telemetry document says: from its parsed data, or else from the sentence itself,
+// or else from what a receiver decoded.
 const base64 = require("views/lib/base64");
+const record = require("views/lib/record");
 const time = require("views/lib/time");
 const ukhas = require("views/lib/ukhas");
 
-const isNumber = (value) => typeof value === "number" && Math.abs(value) <= Number.MAX_SAFE_INTEGER;
+const { isNumber } = record;
 
 // Parsers write "12:00:00", or {hour, minute, second} as habitat's older ones did.
 function parsedTimeOfDay(value) {
@@ -45,25 +47,62 @@ function hasFix({ latitude, longitude }) {
   );
 }
 
-// {payload, time, count, latitude, longitude, altitude}, or null if the document gives no point.
-exports.point = function (doc) {
-  if (doc.type !== "payload_telemetry" || doc.data._fix_invalid) {
-    return null;
+// What `_raw` alone says.
+const decode = (raw) =>
+  record.isRecord(raw) ? record.decode(raw) : ukhas.decode(base64.decode(raw));
+
+// The receivers' values of one key, the first stored first, so that no later one overwrites it.
+function brought(receivers, key) {
+  const callsigns = [];
+  for (const callsign in receivers) {
+    if (receivers[callsign][key]) {
+      callsigns.push(callsign);
+    }
   }
-  let facts = Object.keys(doc.data).length > 1 ? parsedFacts(doc.data) : null;
-  if (!facts || Object.keys(facts).length < ALL_FACTS) {
-    facts = Object.assign(ukhas.decode(base64.decode(doc.data._raw)), facts);
+  if (callsigns.length > 1) {
+    const stored = (callsign) => time.parse(receivers[callsign].time_server) || 0;
+    callsigns.sort((a, b) => stored(a) - stored(b) || (a < b ? -1 : 1));
   }
-  if (!facts.payload || !hasFix(facts)) {
-    return null;
+  return callsigns.map((callsign) => receivers[callsign][key]);
+}
+
+function factsOf(doc) {
+  const parsed = Object.keys(doc.data).length > 1 ? parsedFacts(doc.data) : null;
+  if (parsed && Object.keys(parsed).length === ALL_FACTS) {
+    return parsed;
   }
+  const facts = decode(doc.data._raw);
+  if (facts.latitude === undefined) {
+    Object.assign(facts, record.facts(brought(doc.receivers, "decoded")[0]));
+  }
+  return Object.assign(facts, parsed);
+}
+
+// A GPS with no fix may report any time, which is believed only this close to the receivers'.
+const TRUSTED_WITHOUT_FIX = 3 * time.HOUR;
+
+// {key: [payload, time, count], place: [latitude, longitude, altitude] or null, rest}.
+// The payload is "" if it cannot be read.
+function read(doc) {
+  const facts = factsOf(doc);
+  const placed = Boolean(facts.payload) && !doc.data._fix_invalid && hasFix(facts);
   const heard = time.estimate(Object.values(doc.receivers));
+  const sent = facts.timeOfDay >= 0 ? time.nearest(facts.timeOfDay, heard) : heard;
+  const when = placed || Math.abs(sent - heard) < TRUSTED_WITHOUT_FIX ? sent : heard;
+  const altitude = isNumber(facts.altitude) ? facts.altitude : null;
   return {
-    payload: facts.payload,
-    time: facts.timeOfDay >= 0 ? time.nearest(facts.timeOfDay, heard) : heard,
-    count: facts.count || 0,
-    latitude: facts.latitude,
-    longitude: facts.longitude,
-    altitude: isNumber(facts.altitude) ? facts.altitude : null,
+    key: [facts.payload || "", when, facts.count || 0],
+    place: placed ? [facts.latitude, facts.longitude, altitude] : null,
+    rest: facts.rest,
   };
-};
+}
+
+// The map of the track views: a row for a sentence that holds a position.
+function emitPoint(emit, doc, withReceivers) {
+  const { key, place } = doc.type === "payload_telemetry" ? read(doc) : {};
+  if (place) {
+    emit(key, place.concat([withReceivers ? Object.keys(doc.receivers) : []]));
+  }
+}
+
+Object.assign(exports, { decode, hasFix, brought, read, emitPoint });

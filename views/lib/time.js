@@ -8,7 +8,7 @@ const END_OF_9999 = Date.UTC(10000, 0, 1) - 1;
 
 const RFC_3339 =
   /^(\d{4})-(\d\d)-(\d\d)[Tt ](\d\d):(\d\d):(\d\d(?:\.\d{1,12})?)(?:[Zz]|([-+])([01]\d|2[0-3]):?([0-5]\d))$/;
-const UNIX_SECONDS = /^\d{1,12}(\.\d{1,12})?$/;
+const UNIX_TIME = /^\d{1,15}(\.\d{1,12})?$/;
 
 // Milliseconds since midnight, or NaN. Second 60 is a leap second.
 function ofDay(hour, minute, second) {
@@ -19,7 +19,7 @@ function ofDay(hour, minute, second) {
 function parseText(text) {
   const parts = RFC_3339.exec(text);
   if (!parts) {
-    return UNIX_SECONDS.test(text) ? parse(Number(text)) : NaN;
+    return UNIX_TIME.test(text) ? parse(Number(text)) : NaN;
   }
   const month = parts[2] - 1;
   const date = Date.UTC(+parts[1], month, +parts[3]);
@@ -33,12 +33,16 @@ function parseText(text) {
 // A document's times are mostly the same few texts over and over.
 let cache = new Map();
 
-// Unix milliseconds from RFC 3339 or Unix seconds, or NaN.
+// A number that is too large to be seconds is milliseconds.
+function fromNumber(value) {
+  const milliseconds = value * 1000 > END_OF_9999 ? value : value * 1000;
+  return milliseconds >= -DAY && milliseconds <= END_OF_9999 ? milliseconds : NaN;
+}
+
+// Unix milliseconds from RFC 3339, Unix seconds or Unix milliseconds, or NaN.
 function parse(value) {
   if (typeof value !== "string") {
-    return typeof value === "number" && value >= -DAY / 1000 && value * 1000 <= END_OF_9999
-      ? value * 1000
-      : NaN;
+    return typeof value === "number" ? fromNumber(value) : NaN;
   }
   let result = cache.get(value);
   if (result === undefined) {
@@ -80,7 +84,7 @@ function estimate(entries) {
   for (let i = 0; i < entries.length; i++) {
     const entry = entries[i];
     const stored = parse(entry.time_server) || LATEST;
-    const created = parse(entry.time_created);
+    const created = parse(entry.time_corrected || entry.time_created);
     firstStored = Math.min(firstStored, stored);
     if (created >= EARLIEST && created <= stored + 2 * DAY) {
       (isAssumed(entry.time_assumed, entry.time_created) ? assumed : known).push(created);
@@ -97,4 +101,4 @@ function nearest(timeOfDay, around) {
   return Math.round(Math.round((around - timeOfDay) / DAY) * DAY + timeOfDay);
 }
 
-Object.assign(exports, { parse, ofDay, isAssumed, estimate, nearest });
+Object.assign(exports, { HOUR, DAY, parse, ofDay, isAssumed, estimate, nearest });

@@ -2,7 +2,7 @@
 // Whatever is in doubt is left out: a wrong position is worse than none.
 const time = require("views/lib/time");
 
-const CHECKSUM = /^[0-9A-Fa-f]{2}(?:[0-9A-Fa-f]{2})?$/;
+const CHECKSUM = /^[0-9A-Fa-f]{1,4}$/;
 const TIME = "\\d\\d?:\\d\\d?(?::\\d\\d?(?:\\.\\d+)?)?|\\d{6}(?:\\.\\d+)?";
 const NUMBER = "[-+]?\\d+(?:\\.\\d*)?";
 const CLOCK = new RegExp(`^(?:${TIME})$`);
@@ -38,19 +38,25 @@ function xor(bytes, start, end) {
   return sum;
 }
 
-// The text between the last $$ and the *, if its checksum holds: CRC16-CCITT for four hex digits,
-// XOR for two.
-function checkedText(bytes) {
+// The bytes as `text`, a character each. The body runs from `start`, after the last $$, to `end`,
+// at the last *, and `checksum` is what follows. `start` is below 2 if there is no $$, and `end`
+// is -1 if there is no *.
+function frame(bytes) {
   const text = String.fromCharCode.apply(null, bytes);
   const end = text.lastIndexOf("*");
-  const start = text.lastIndexOf("$$", end) + 2;
-  const hex = text.slice(end + 1).trim();
-  if (start < 2 || end < start || !CHECKSUM.test(hex)) {
-    return "";
+  const start = text.lastIndexOf("$$", end < 0 ? text.length : end) + 2;
+  return { text, start, end, checksum: end < 0 ? "" : text.slice(end + 1).trim() };
+}
+
+// CRC16-CCITT has four hex digits and XOR two, but some payloads print no leading zeros.
+function holds(bytes, { start, end, checksum }) {
+  if (start < 2 || end < start || !CHECKSUM.test(checksum)) {
+    return false;
   }
-  return (hex.length === 4 ? crc16 : xor)(bytes, start, end) === parseInt(hex, 16)
-    ? text.slice(start, end)
-    : "";
+  const sum = parseInt(checksum, 16);
+  return (
+    (checksum.length <= 2 && xor(bytes, start, end) === sum) || crc16(bytes, start, end) === sum
+  );
 }
 
 function timeOfDay(text) {
@@ -71,9 +77,21 @@ function fromMinutes(text) {
     : NaN;
 }
 
-// What a sentence's bytes say: {payload, count, timeOfDay, latitude, longitude, altitude}, or fewer.
+// With no fix, a payload leaves the places of its time and position empty, or fills them with signs.
+function withoutPosition(payload, body) {
+  const cells = body.split(",").slice(1);
+  const startsWithTime = clock(cells[0].trim()) >= 0 && !/:|^ *\d{6}/.test(cells[1] || "");
+  const count = !startsWithTime && /^ *\d{1,15}$/.test(cells[0]) ? Number(cells.shift()) : 0;
+  const rest = cells.slice(4).join();
+  return { payload, count, timeOfDay: clock((cells[0] || "").trim()), rest };
+}
+
+// What a sentence's bytes say: {payload, count, timeOfDay, latitude, longitude, altitude}, or
+// fewer, and the `rest` of its fields as text.
 function decode(bytes) {
-  const parts = FIELDS.exec(checkedText(bytes));
+  const framed = frame(bytes);
+  const body = holds(bytes, framed) ? framed.text.slice(framed.start, framed.end) : "";
+  const parts = FIELDS.exec(body);
   if (!parts) {
     return {};
   }
@@ -81,9 +99,11 @@ function decode(bytes) {
   const longitude = parts[6];
   // Two whole numbers are more likely sensor readings than a position.
   if (!latitude || !(latitude + longitude).includes(".")) {
-    return { payload: parts[1] };
+    return withoutPosition(parts[1], body);
   }
-  const degrees = parts[5].length === 4 ? fromMinutes : Number;
+  // Degrees and minutes are padded to four digits, or else too large to be degrees.
+  const inMinutes = parts[5].length === 4 || Math.abs(latitude) > 90 || Math.abs(longitude) > 360;
+  const degrees = inMinutes ? fromMinutes : Number;
   return {
     payload: parts[1],
     count: Number(parts[2] || 0),
@@ -91,7 +111,13 @@ function decode(bytes) {
     latitude: degrees(latitude),
     longitude: degrees(longitude),
     altitude: Number(parts[7]),
+    rest: body.slice(parts[0].length),
   };
 }
 
-Object.assign(exports, { decode, clock });
+const DECIMAL = /^ *[-+]?(?:\d{1,15}(?:\.\d*)?|\.\d+) *$/;
+
+// A field as a number, if it is one. There is no exponent, since 2242E214 is more likely hex.
+const value = (text) => (DECIMAL.test(text) ? Number(text) : text);
+
+Object.assign(exports, { decode, value, frame, crc16, xor, clock, fromMinutes });

@@ -1,15 +1,12 @@
 // The `merge` handler: a pure function from stored documents and messages to the documents to
 // save. It writes nothing, and the validator checks whatever its caller then saves.
 const fields = require("lib/archive/fields");
-const info = require("lib/archive/info");
-const listener = require("lib/archive/listener");
 const message = require("lib/archive/message");
 const rights = require("lib/archive/rights");
-const { Sentence } = require("lib/archive/sentence");
+const types = require("lib/archive/types");
 const http = require("lib/http");
 const json = require("lib/json");
 const refuse = require("lib/refuse");
-const { limits } = require("lib/settings");
 const storable = require("lib/storable");
 
 const READERS = {
@@ -18,59 +15,54 @@ const READERS = {
   document: message.fromDocument,
 };
 
-// One group: messages that share a sentence, a callsign's information, or a position's id.
+// The messages for one id, or for one callsign's information. They are for one type of document.
 function Group(id, stored) {
   this.id = id;
   this.stored = stored;
-  this.sentence = null;
-  this.added = [];
+  this.stores = null;
+  this.merge = null;
 }
 
 Group.prototype.add = function (parsed, sender, now) {
-  if (!parsed.isListener) {
-    this.sentence = this.sentence || new Sentence(this.id, this.stored[0] || null);
-    return this.sentence.add(parsed, sender, now);
+  if (!this.merge) {
+    const type = types.of({ type: parsed.stores });
+    types.checkId(type, this.id);
+    this.merge = new type.Merge(this.id, this.stored);
+    this.stores = parsed.stores;
+  } else if (parsed.stores !== this.stores) {
+    refuse.forbidden("_id belongs to another document");
   }
-  const doc = listener.document(parsed, sender, now);
-  const history = this.stored.concat(this.added).slice(-limits.info_history);
-  if (parsed.type === "LISTENER_TELEM") {
-    // Its id is taken only when an upload is repeated.
-    if (history.length && !json.equal(history[0].data, doc.data)) {
-      refuse.forbidden("_id belongs to another document");
-    }
-    return history.length ? "unchanged" : this.create(this.id, doc);
-  }
-  const previous = info.duplicateOf(history, doc);
-  if (previous) {
-    return { result: "unchanged", id: previous._id };
-  }
-  const last = history.length ? info.number(this.id, history[history.length - 1]._id) : 0;
-  return this.create(info.id(this.id, last + 1), doc);
-};
-
-Group.prototype.create = function (id, doc) {
-  this.added.push(Object.assign(doc, { _id: id }));
-  return { result: "created", id };
-};
-
-Group.prototype.docs = function () {
-  return this.sentence && this.sentence.changed ? [this.sentence.doc] : this.added;
+  return this.merge.add(parsed, sender, now);
 };
 
 const isListOf = (value, test) => Array.isArray(value) && value.every(test);
 const isText = (value) => typeof value === "string";
-
-const isStored = (doc) =>
-  json.isObject(doc) &&
-  isText(doc._id) &&
-  json.isObject(doc.data) &&
-  (doc.type !== "payload_telemetry" || json.isObject(doc.receivers));
-
+const isStored = (doc) => json.isObject(doc) && isText(doc._id);
 const isGroup = (group) =>
   json.isObject(group) &&
   isText(group.id) &&
   isListOf(group.stored, isStored) &&
   Array.isArray(group.uploads);
+
+// A function from an upload's `sender` to its rights, which are worked out once for a batch.
+function rightsIn(owned, req) {
+  const caller = rights.of(req.userCtx, req.secObj);
+  const known = new Map();
+  return function (sender) {
+    if (sender === undefined) {
+      return caller;
+    }
+    const key = JSON.stringify(sender);
+    if (!known.has(key)) {
+      if (!json.isObject(sender) || !isListOf(sender.roles, isText)) {
+        refuse.invalid("sender", 'must be {"name": ..., "roles": [...]}');
+      }
+      const callsigns = (owned && owned.callsigns) || [];
+      known.set(key, isText(sender.name) ? rights.of(sender) : rights.anonymous(callsigns));
+    }
+    return known.get(key);
+  };
+}
 
 // `owned` is the list of accounts' callsigns, as the document that the handler was called on.
 exports.merge = (owned, req) =>
@@ -80,15 +72,7 @@ exports.merge = (owned, req) =>
     }
     const now = new Date().toISOString();
     const checkText = storable.hasEscapes(req.body);
-    const caller = rights.of(req.userCtx, req.secObj);
-    const anonymous = rights.anonymous((owned && owned.callsigns) || []);
-
-    function rightsOf(sender) {
-      if (!json.isObject(sender) || !isListOf(sender.roles, isText)) {
-        refuse.invalid("sender", 'must be {"name": ..., "roles": [...]}');
-      }
-      return isText(sender.name) ? rights.of(sender) : anonymous;
-    }
+    const rightsOf = rightsIn(owned, req);
 
     function add(group, upload) {
       fields.object(upload, "an upload");
@@ -97,11 +81,9 @@ exports.merge = (owned, req) =>
       if (!read) {
         refuse.invalid("form", `must be one of ${Object.keys(READERS).join(", ")}`);
       }
-      return group.add(
-        read(upload.body, checkText),
-        upload.sender === undefined ? caller : rightsOf(upload.sender),
-        now
-      );
+      const parsed = read(upload.body, checkText);
+      parsed.live = upload.live === true;
+      return group.add(parsed, rightsOf(upload.sender), now);
     }
 
     const groups = body.groups.map(({ id, stored, uploads }) => {
@@ -115,7 +97,7 @@ exports.merge = (owned, req) =>
           results[i] = { result: "refused", error, reason };
         }
       }
-      return { results, docs: group.docs() };
+      return { results, docs: group.merge ? group.merge.docs() : [] };
     });
     return [null, http.reply({ groups })];
   });

@@ -2,6 +2,7 @@
 const json = require("lib/json");
 const refuse = require("lib/refuse");
 const { limits } = require("lib/settings");
+const storable = require("lib/storable");
 const time = require("views/lib/time");
 
 const BASE64 = /^[A-Za-z0-9+/]+={0,2}$/;
@@ -37,6 +38,13 @@ exports.callsign = function (value, field) {
   }
 };
 
+const isRaw = (value) =>
+  typeof value === "string" &&
+  value.length <= limits.raw_characters &&
+  value.length % 4 === 0 &&
+  BASE64.test(value);
+exports.isRaw = isRaw;
+
 // A sentence's many receivers send the same text one after another.
 let lastGoodRaw = "AA==";
 
@@ -47,7 +55,7 @@ exports.raw = function (value) {
   if (typeof value === "string" && value.length > limits.raw_characters) {
     refuse.invalid("data._raw", `is over the limit of ${limits.raw_characters} characters`);
   }
-  if (typeof value !== "string" || value.length % 4 || !BASE64.test(value)) {
+  if (!isRaw(value)) {
     refuse.invalid("data._raw", 'must be the sentence in padded base64, such as "JCRUZXN0Cg=="');
   }
   lastGoodRaw = value;
@@ -57,7 +65,10 @@ exports.raw = function (value) {
 exports.time = function (value, field) {
   const milliseconds = time.parse(value);
   if (isNaN(milliseconds)) {
-    refuse.invalid(field, 'must be Unix seconds or RFC 3339, such as "2027-01-02T12:00:00Z"');
+    refuse.invalid(
+      field,
+      'must be Unix seconds or milliseconds, or RFC 3339, such as "2027-01-02T12:00:00Z"'
+    );
   }
   return milliseconds;
 };
@@ -72,6 +83,36 @@ exports.times = function ({ time_created, time_uploaded, time_server }, prefix) 
   }
   if (time_server !== undefined && time_server !== time_uploaded) {
     exports.time(time_server, `${prefix}time_server`);
+  }
+};
+
+exports.receiverSize = (entry, field) =>
+  storable.checkSize(entry, field, limits.receiver_bytes, limits.receiver_parts);
+
+exports.listenerSize = function (doc) {
+  storable.checkSize(doc.data, "data", limits.message_bytes, limits.listener_parts);
+  if (doc.metadata) {
+    exports.receiverSize(doc.metadata, "metadata");
+  }
+};
+
+// The outline of a sentence's document that a caller hands to a handler.
+exports.sentence = function (doc) {
+  exports.object(doc.data, "data");
+  exports.raw(doc.data._raw);
+  exports.object(doc.receivers, "receivers");
+  const entries = Object.values(doc.receivers);
+  entries.forEach((entry) => exports.object(entry, "a receiver"));
+  if (!entries.length) {
+    refuse.invalid("receivers", "must hold at least one callsign");
+  }
+};
+
+const REVISION = ["_rev", "_revisions"];
+
+exports.unchanged = function (doc, old) {
+  if (old && !json.equal(json.without(old, REVISION), json.without(doc, REVISION))) {
+    refuse.forbidden(`a ${doc.type} document never changes; add a new one`);
   }
 };
 

@@ -22,9 +22,9 @@ function addToSentence(stored, req, parsed, respond) {
   if (req.id.startsWith("_")) {
     refuse.invalid("the id", "must be the SHA-256, in hex, of the text of data._raw");
   }
-  const sentence = new Sentence(req.id, stored);
+  const sentence = new Sentence(req.id, stored ? [stored] : []);
   const result = sentence.add(parsed, sender(req), now());
-  return respond(sentence.changed ? sentence.doc : null, req.id, result);
+  return respond(sentence.docs()[0] || null, req.id, result);
 }
 
 exports.telemetry = (type, stored, req) =>
@@ -54,8 +54,8 @@ exports.listenerTelem = (req) =>
 // `last` is the highest number found, `seen` its fingerprint, and `free` the lowest one missing.
 exports.listenerInfo = (stored, req) =>
   handle(req, (body) => {
-    const doc = listener.document(message.parse(body, true, "LISTENER_INFO"), sender(req), now());
-    const prefix = info.prefix(doc.data.callsign);
+    const parsed = message.parse(body, true, "LISTENER_INFO");
+    const prefix = info.prefix(parsed.callsign);
     const count = (text) => (/^\d{1,9}$/.test(text) ? Number(text) : 0);
     const here = req.id && req.id.startsWith(prefix) ? count(req.id.slice(prefix.length)) : 0;
     let last = count(req.query.last);
@@ -70,11 +70,13 @@ exports.listenerInfo = (stored, req) =>
       free = free > here ? free : 0;
     } else if (here > last + 1) {
       free = here;
-    } else if (seen === info.fingerprint(doc.data)) {
-      return answer(null, info.id(prefix, last), "unchanged");
     } else {
-      doc._id = info.id(prefix, here);
-      return answer(doc, doc._id, "created");
+      const history = new info.History(
+        prefix,
+        last ? [{ _id: info.id(prefix, last), fingerprint: seen }] : []
+      );
+      const { id, result } = history.add(parsed, sender(req), now());
+      return answer(history.docs()[0] || null, id, result);
     }
     const next = free ? Math.max(last + 1, Math.floor((last + free) / 2)) : last * 2;
     return http.redirect(req, info.id(prefix, next), { last, seen, free });

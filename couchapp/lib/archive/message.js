@@ -1,11 +1,19 @@
 // Reading a message, or an upload in habitat's form, into one checked shape.
+// It is `live`, sent just now by its listener, unless a batch says otherwise.
 const fields = require("lib/archive/fields");
 const json = require("lib/json");
 const refuse = require("lib/refuse");
 const { limits } = require("lib/settings");
 const storable = require("lib/storable");
+const spelling = require("views/lib/spelling");
 
-const TYPES = ["RECEIVED_TELEM", "TELEM", "LISTENER_TELEM", "LISTENER_INFO"];
+// The type of document that each type of message is stored in.
+const STORES = {
+  RECEIVED_TELEM: "payload_telemetry",
+  TELEM: "payload_telemetry",
+  LISTENER_TELEM: "listener_telemetry",
+  LISTENER_INFO: "listener_info",
+};
 const checkKeys = fields.only("a message", [
   "type",
   "callsign",
@@ -14,13 +22,7 @@ const checkKeys = fields.only("a message", [
   "data",
   "metadata",
 ]);
-const DOCUMENT_TYPES = {
-  listener_telemetry: "LISTENER_TELEM",
-  listener_info: "LISTENER_INFO",
-  listener_information: "LISTENER_INFO",
-};
-
-// RFC 3339 is kept as it was written; Unix seconds become RFC 3339. Undefined stands for now.
+// RFC 3339 is kept as it was written; a Unix time becomes RFC 3339. Undefined stands for now.
 function readTime(value, field) {
   if (value === undefined || value === null || value === "") {
     return undefined;
@@ -30,16 +32,17 @@ function readTime(value, field) {
 }
 
 function read(body, type) {
-  const isListener = type === "LISTENER_TELEM" || type === "LISTENER_INFO";
-  if (!isListener && type !== "RECEIVED_TELEM" && type !== "TELEM") {
-    refuse.invalid("type", `must be one of ${TYPES.join(", ")}`);
+  const stores = typeof type === "string" && json.own(STORES, type);
+  if (!stores) {
+    refuse.invalid("type", `must be one of ${Object.keys(STORES).join(", ")}`);
   }
+  const isListener = stores === "listener_telemetry" || stores === "listener_info";
   fields.object(body.data, "data");
   const callsign = isListener && json.isAbsent(body.callsign) ? body.data.callsign : body.callsign;
   if (type !== "TELEM" || !json.isAbsent(callsign)) {
     fields.callsign(callsign, "callsign");
   }
-  if (!isListener) {
+  if (stores === "payload_telemetry") {
     fields.raw(body.data._raw);
   }
   if (body.metadata !== undefined && body.metadata !== null) {
@@ -47,7 +50,8 @@ function read(body, type) {
   }
   return {
     type,
-    isListener,
+    stores,
+    live: true,
     callsign,
     time_created: readTime(body.time_created, "time_created"),
     time_uploaded: readTime(body.time_uploaded, "time_uploaded"),
@@ -97,9 +101,10 @@ exports.fromUpload = function (body, checkText) {
 // A listener document, as habitat's uploaders post it.
 exports.fromDocument = function (body, checkText) {
   checkWhole(body, checkText);
-  const type = typeof body.type === "string" && json.own(DOCUMENT_TYPES, body.type);
+  const stores = spelling.typeOf(body);
+  const type = ["LISTENER_TELEM", "LISTENER_INFO"].find((each) => STORES[each] === stores);
   if (!type) {
-    refuse.invalid("type", "must be listener_telemetry or listener_information");
+    refuse.invalid("type", "must be listener_telemetry or listener_info");
   }
   return read(body, type);
 };

@@ -1,31 +1,45 @@
-// The `read` handler: the track's point, or null, for each document. It lets a follower of the
-// changes feed place a sentence at once, without waiting for an index or decoding it itself.
+// The `read` handler decodes without storing or waiting for an index. For `docs` it gives their
+// `rows` in the readings view. For `sentences`, in base64, it gives their `payloads`, their `counts`
+// and, of those with a fix, their `times` of day and `longitudes`.
 const fields = require("lib/archive/fields");
 const http = require("lib/http");
 const refuse = require("lib/refuse");
 const storable = require("lib/storable");
 const reading = require("views/lib/reading");
+const sensors = require("views/lib/sensors");
 
-function read(doc) {
+function row(doc) {
   fields.object(doc, "a document");
   if (doc.type !== "payload_telemetry") {
     return null;
   }
-  fields.object(doc.data, "data");
-  fields.raw(doc.data._raw);
-  fields.object(doc.receivers, "receivers");
-  const entries = Object.values(doc.receivers);
-  entries.forEach((entry) => fields.object(entry, "a receiver"));
-  return entries.length ? reading.point(doc) : null;
+  fields.sentence(doc);
+  return Object.assign({ id: doc._id }, sensors.row(doc));
+}
+
+function decodeAll(sentences) {
+  const found = { payloads: [], counts: [], times: [], longitudes: [] };
+  for (let i = 0; i < sentences.length; i++) {
+    const facts = fields.isRaw(sentences[i]) ? reading.decode(sentences[i]) : {};
+    found.payloads[i] = facts.payload;
+    found.counts[i] = facts.count;
+    const placed = reading.hasFix(facts);
+    found.times[i] = placed ? facts.timeOfDay : null;
+    found.longitudes[i] = placed ? facts.longitude : null;
+  }
+  return found;
 }
 
 exports.read = (req) =>
   http.handle(req, Infinity, (body) => {
+    if (Array.isArray(body.sentences)) {
+      return [null, http.reply(decodeAll(body.sentences))];
+    }
     if (!Array.isArray(body.docs)) {
       refuse.invalid("docs", "must be a list of documents");
     }
     if (storable.hasEscapes(req.body)) {
       storable.check(body.docs, "docs", -1, true);
     }
-    return [null, http.reply({ points: body.docs.map(read) })];
+    return [null, http.reply({ rows: body.docs.map(row) })];
   });

@@ -5,10 +5,12 @@ const refuse = require("lib/refuse");
 const { callsignRole, limits, roles } = require("lib/settings");
 
 const MENDERS = [roles.healer, roles.replicator];
-const RELAYS = MENDERS.concat(roles.parser, roles.gateway);
+const CURATORS = MENDERS.concat(roles.admin);
+const RELAYS = MENDERS.concat(roles.parser, roles.gateway, roles.admin);
 
 // Listeners type their callsigns in any case.
 const fold = (callsign) => callsign.trim().toUpperCase();
+exports.fold = fold;
 
 function ownedBy(user) {
   const listed = user.roles.filter((role) => role.startsWith(callsignRole));
@@ -24,6 +26,7 @@ exports.of = function (user, security) {
     name: `the account ${user.name}`,
     uploads: relays || owned.length > 0,
     mends: admin || account.hasAny(user, MENDERS),
+    curates: admin || account.hasAny(user, CURATORS),
     parses: relays,
     mayUse: (callsign) => relays || owned.some((own) => fold(own) === fold(callsign)),
     // Only the exact spelling, or one account could fill the reserve with variants of its own.
@@ -38,6 +41,7 @@ exports.anonymous = function (ownedCallsigns) {
     name: "an anonymous listener",
     uploads: true,
     mends: false,
+    curates: false,
     parses: false,
     mayUse: (callsign) => !taken.has(fold(callsign)),
     hasReserve: () => false,

@@ -1,46 +1,11 @@
 // Merging a RECEIVED_TELEM or TELEM message into its payload_telemetry document.
 const fields = require("lib/archive/fields");
+const receiver = require("lib/archive/receiver");
 const rights = require("lib/archive/rights");
 const json = require("lib/json");
 const refuse = require("lib/refuse");
 const { limits } = require("lib/settings");
 const storable = require("lib/storable");
-const time = require("views/lib/time");
-
-function nextEntry(old, message, now) {
-  if (!old && !message.metadata) {
-    return {
-      time_created: message.time_created || now,
-      time_uploaded: message.time_uploaded || now,
-      time_server: now,
-    };
-  }
-  if (
-    old &&
-    message.metadata &&
-    time.isAssumed(message.metadata.time_assumed, message.time_created)
-  ) {
-    return old;
-  }
-  const merged = json.merge(
-    old,
-    message.metadata ? json.without(message.metadata, fields.TIMES) : {}
-  );
-  const created = message.time_created;
-  const retimed =
-    !old || (created !== undefined && time.parse(created) !== time.parse(old.time_created));
-  if (merged === old && !retimed) {
-    return old;
-  }
-  const entry = merged === old ? Object.assign({}, old) : merged;
-  if (retimed) {
-    entry.time_created = created || now;
-  }
-  entry.time_uploaded = message.time_uploaded || now;
-  entry.time_server = now;
-  storable.checkSize(entry, "metadata", limits.receiver_bytes);
-  return entry;
-}
 
 function nextData(old, message, sender) {
   rights.checkParser(sender);
@@ -62,10 +27,14 @@ function noteRevised(doc, data, now) {
   }
 }
 
-// A sentence's document while messages are merged into it. `stored` is null for a new one.
-function Sentence(id, stored) {
+// A sentence's document while messages are merged into it. `stored` lists it, if it exists.
+function Sentence(id, [stored]) {
   if (stored && stored.type !== "payload_telemetry") {
     refuse.invalid("the id", "belongs to a document that is not a sentence");
+  }
+  if (stored) {
+    fields.object(stored.data, "stored data");
+    fields.object(stored.receivers, "stored receivers");
   }
   this.id = id;
   this.doc = stored;
@@ -94,7 +63,7 @@ Sentence.prototype.add = function (message, sender, now) {
     if (!old) {
       rights.checkRoom(sender, callsign, this.count + 1);
     }
-    entry = nextEntry(old, message, now);
+    entry = receiver.next(old, message, now);
   } else if (!this.doc) {
     refuse.invalid("callsign", "is needed, because this sentence is not stored yet");
   }
@@ -114,6 +83,10 @@ Sentence.prototype.add = function (message, sender, now) {
   this.doc = doc;
   this.changed = true;
   return result;
+};
+
+Sentence.prototype.docs = function () {
+  return this.changed ? [this.doc] : [];
 };
 
 exports.Sentence = Sentence;

@@ -8,6 +8,7 @@ import orjson
 from cachetools import FIFOCache
 
 from skyloft.accounts import OWNED_CALLSIGNS
+from skyloft.archive.calls import lists
 from skyloft.archive.records import Outcome
 from skyloft.archive.upload import Upload
 from skyloft.couch import Database, Json
@@ -16,9 +17,6 @@ from skyloft.retry import until_settled
 
 #: Uploads in their order of arrival, by the document that they are for.
 Groups = dict[str, list[Upload]]
-
-# A call has 5 seconds and 64 MiB of heap, so large stored documents are spread over several.
-CALL_BYTES = 2_000_000
 
 
 class Batches:
@@ -82,23 +80,20 @@ class Batches:
 
     def _merge(self, groups: Groups, stored: dict[str, list[Json]]) -> Iterator[Json]:
         anonymous = any(upload.anonymous for uploads in groups.values() for upload in uploads)
-        parts: list[bytes] = []
-        size = 0
-        for count, (id, uploads) in enumerate(groups.items(), 1):
-            parts.append(
-                b'{"id":%b,"stored":%b,"uploads":[%b]}'
-                % (
-                    orjson.dumps(id),
-                    orjson.dumps(stored.get(id, ())),
-                    b",".join([upload.encoded for upload in uploads]),
-                )
+        on = OWNED_CALLSIGNS if anonymous else None
+        parts = (
+            b'{"id":%b,"stored":%b,"uploads":[%b]}'
+            % (
+                orjson.dumps(id),
+                orjson.dumps(stored.get(id, ())),
+                b",".join([upload.encoded for upload in uploads]),
             )
-            size += len(parts[-1])
-            if size > CALL_BYTES or count == len(groups):
-                body = b'{"groups":[%b]}' % b",".join(parts)
-                on = OWNED_CALLSIGNS if anonymous else None
-                yield from self._database.call("archive", "merge", body, on)["groups"]
-                parts, size = [], 0
+            for id, uploads in groups.items()
+        )
+        for some in lists(parts):
+            yield from self._database.call("archive", "merge", b'{"groups":%b}' % some, on)[
+                "groups"
+            ]
 
 
 def _settle(

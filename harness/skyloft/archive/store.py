@@ -2,8 +2,11 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
+from datetime import datetime
 from typing import Self
 
+from skyloft.archive import hiding
+from skyloft.archive.purging import Purge
 from skyloft.archive.records import Outcome
 from skyloft.archive.upload import Upload
 from skyloft.archive.writer import Writer
@@ -22,9 +25,11 @@ class Store:
     server fails.
     """
 
-    def __init__(self, settings: Settings | None = None) -> None:
-        settings = settings or Settings.load()
-        self.database = Database(settings.couch(), settings.archive_db)
+    def __init__(self, settings: Settings | Database | None = None) -> None:
+        if not isinstance(settings, Database):
+            settings = settings or Settings.load()
+            settings = Database(settings.couch(), settings.archive_db)
+        self.database = settings
         self._writer = Writer(self.database)
 
     def __enter__(self) -> Self:
@@ -63,6 +68,29 @@ class Store:
         for upload in window:
             self._writer.wait(upload)
             yield upload.result()
+
+    def hide(
+        self,
+        payload: str,
+        since: datetime | None = None,
+        until: datetime | None = None,
+        reason: str | None = None,
+    ) -> int:
+        """Take a stretch out of every list, track and page, and return its number of sentences.
+
+        Nothing is deleted. With no `until` it ends at what is stored now, so a later flight shows.
+        """
+        return hiding.hide(self.database, payload, since, until, reason)
+
+    def unhide(
+        self, payload: str, since: datetime | None = None, until: datetime | None = None
+    ) -> int:
+        """Show a stretch again, and return how many sentences in it were hidden."""
+        return hiding.unhide(self.database, payload, since, until)
+
+    def purge(self, *, payload: str | None = None, listener: str | None = None) -> int:
+        """Remove for good what is stored of a payload or from a listener. Counts the documents."""
+        return Purge(self.database, payload, listener).carry_out()
 
     def get(self, id: str) -> Json | None:
         """A stored document."""

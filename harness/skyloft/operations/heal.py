@@ -3,12 +3,13 @@
 import itertools
 import logging
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 import orjson
 
-from skyloft.archive.batch import CALL_BYTES
+from skyloft.archive.calls import lists
+from skyloft.archive.purging import Sweeper
 from skyloft.couch import Database, Follower, Json
 from skyloft.errors import SkyloftError
 from skyloft.policy import Role
@@ -16,7 +17,7 @@ from skyloft.retry import forever, until_settled
 from skyloft.settings import Settings
 
 log = logging.getLogger(__name__)
-BATCH = 100
+BATCH = 400
 # Reading the feed after every single write would slow the writers down.
 PAUSE_SECONDS = 0.5
 
@@ -30,6 +31,8 @@ class Healer:
     #: A view of the documents in conflict, which saves reading the whole feed at the start.
     backlog: str | None = None
     remove: bool = True
+    #: Told the ids of each page of changes, once they are mended; and None at the start.
+    then: Callable[[list[str] | None], object] = lambda ids: None
     _feed: Follower | None = None
 
     def catch_up(self, wait: float = 0) -> int:
@@ -40,9 +43,11 @@ class Healer:
             if self.backlog:
                 feed.skip_to_now()
                 mended = self.mend(row["id"] for row in self.database.rows(self.backlog))
+            self.then(None)
             self._feed = feed
         for page in self._feed.pages(wait):
             mended += self.mend(row["id"] for row in page.rows if len(row["changes"]) > 1)
+            self.then([row["id"] for row in page.rows])
         return mended
 
     def follow(self, stop: threading.Event | None = None) -> None:
@@ -86,12 +91,8 @@ class Healer:
         return again
 
     def _plans(self, groups: list[list[Json]]) -> Iterator[Json]:
-        body = orjson.dumps({"groups": groups})
-        if len(body) > CALL_BYTES and len(groups) > 1:
-            yield from self._plans(groups[: len(groups) // 2])
-            yield from self._plans(groups[len(groups) // 2 :])
-        elif groups:
-            for plan in self.database.call(self.design, "heal", body)["groups"]:
+        for some in lists(map(orjson.dumps, groups)):
+            for plan in self.database.call(self.design, "heal", b'{"groups":%b}' % some)["groups"]:
                 if "reason" in plan:
                     log.warning("left a conflict in %s: %s", self.database.name, plan["reason"])
                 yield plan
@@ -99,7 +100,10 @@ class Healer:
 
 def archive_healer(settings: Settings, *, remove: bool = True) -> Healer:
     database = Database(settings.couch(), settings.archive_db)
-    return Healer(database, "archive", "archive/conflicts", remove)
+    healer = Healer(database, "archive", "archive/conflicts", remove)
+    if remove:
+        healer.then = Sweeper(database).sweep
+    return healer
 
 
 def healers(settings: Settings) -> list[Healer]:

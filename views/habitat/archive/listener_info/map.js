@@ -1,5 +1,5 @@
 function (doc) {
-  if (doc.type === "listener_info" || doc.type === "listener_information") {
+  if (!doc.receivers && require("views/lib/spelling").typeOf(doc) === "listener_info") {
     emit([doc.data.callsign, require("views/lib/time").estimate([doc])], null);
   }
 }

@@ -1,6 +1,3 @@
 function (doc) {
-  const p = require("views/lib/reading").point(doc);
-  if (p) {
-    emit([p.payload, p.time, p.count], [p.latitude, p.longitude, p.altitude, Object.keys(doc.receivers)]);
-  }
+  require("views/lib/reading").emitPoint(emit, doc, true);
 }

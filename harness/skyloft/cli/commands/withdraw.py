@@ -1,0 +1,94 @@
+"""`hide`, `unhide` and `purge`."""
+
+import sys
+from typing import TYPE_CHECKING
+
+import click
+
+from skyloft.cli import cli
+from skyloft.cli.output import json_option, print_json, say
+from skyloft.errors import SkyloftError
+
+if TYPE_CHECKING:
+    from skyloft.archive.store import Store
+
+_since = click.option("--since", metavar="TIME", help="From this date or time on, in UTC.")
+_until = click.option("--until", metavar="TIME", help="Up to and including this date or time.")
+
+
+def _store() -> "Store":
+    from skyloft.archive.store import Store
+
+    return Store()
+
+
+@cli.command()
+@click.argument("payload")
+@_since
+@_until
+@click.option("--reason", help="Why, for other admins to read.")
+@json_option
+def hide(
+    payload: str, since: str | None, until: str | None, reason: str | None, as_json: bool
+) -> None:
+    """Take sentences out of every list, track and page.
+
+    Nothing is deleted. With no --until, what is stored now is hidden, and a later flight is not.
+
+    Example: skyloft hide SKYLARK --until 2027-01-02T09:30
+    """
+    from skyloft.times import span
+
+    count = _store().hide(payload, *span(since, until), reason)
+    if as_json:
+        print_json({"hidden": count})
+    else:
+        say(f"Sentences of {payload} hidden: {count}. `skyloft unhide` shows them again.")
+
+
+@cli.command()
+@click.argument("payload")
+@_since
+@_until
+@json_option
+def unhide(payload: str, since: str | None, until: str | None, as_json: bool) -> None:
+    """Show hidden sentences again.
+
+    Example: skyloft unhide SKYLARK
+    """
+    from skyloft.times import span
+
+    count = _store().unhide(payload, *span(since, until))
+    if as_json:
+        print_json({"shown": count})
+    else:
+        say(f"Sentences of {payload} shown again: {count}.")
+
+
+@cli.command()
+@click.option("--payload", help="Remove this payload's sentences.")
+@click.option("--listener", help="Remove what this callsign sent. What others heard stays.")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
+@json_option
+def purge(payload: str | None, listener: str | None, yes: bool, as_json: bool) -> None:
+    """Remove a payload's or a listener's data for good.
+
+    Example: skyloft purge --listener N0CALL
+    """
+    from skyloft.archive.purging import Purge
+
+    if bool(payload) == bool(listener):
+        raise click.UsageError("Give one of --payload and --listener.")
+    wanted = Purge(_store().database, payload, listener)
+    what, listing = (payload, "payloads") if payload else (listener, "listeners")
+    if not (count := len(wanted.ids())):
+        raise SkyloftError(f"nothing of {what!r} is stored; see `skyloft {listing}`")
+    say(f"Documents that hold something of {what}: {count}.")
+    if not (yes or click.confirm("Remove it, here and at every replica, for good?", err=True)):
+        say("Nothing was removed.")
+        sys.exit(1)
+    count = wanted.carry_out()
+    if as_json:
+        print_json({"purged": count})
+    else:
+        say(f"Purged from {count} documents. Backups made before now still hold it.")
