@@ -14,6 +14,11 @@ from skyloft.errors import SkyloftError
 from skyloft.state import State
 
 
+def state_folder(environ: Mapping[str, str] = os.environ) -> Path:
+    home = Path(environ.get("SKYLOFT_HOME") or platformdirs.user_data_dir("skyloft"))
+    return home.expanduser().absolute()
+
+
 @dataclass(frozen=True)
 class Settings:
     """`Settings.load()` gives what the commands use."""
@@ -22,14 +27,16 @@ class Settings:
     couchdb_urls: tuple[str, ...] = field(default=(), repr=False)
     redis_url: str | None = field(default=None, repr=False)
     gateway_url: str | None = None
-    tile_url: str | None = None
+    tile_url: str | None = field(default=None, repr=False)
     archive_db: str = "habitat"
     channels_db: str = "simplepush"
+    tile_file: Path | None = None
+    push_url: str | None = None
 
     @classmethod
     def load(cls, environ: Mapping[str, str] = os.environ) -> "Settings":
-        home = Path(environ.get("SKYLOFT_HOME") or platformdirs.user_data_dir("skyloft"))
-        home = home.expanduser().absolute()
+        home = state_folder(environ)
+        tile_file = environ.get("SKYLOFT_TILE_FILE")
         state = State.load(home)
         urls = tuple(re.split(r"[,\s]+(?=https?://)", environ.get("SKYLOFT_COUCHDB_URL", "")))
         # `skyloft env` exports the first of our own nodes, which then stands for all of them.
@@ -42,7 +49,13 @@ class Settings:
             tile_url=environ.get("SKYLOFT_TILE_URL") or None,
             archive_db=environ.get("SKYLOFT_ARCHIVE_DB") or cls.archive_db,
             channels_db=environ.get("SKYLOFT_CHANNELS_DB") or cls.channels_db,
+            tile_file=Path(tile_file).expanduser().absolute() if tile_file else None,
+            push_url=environ.get("SKYLOFT_PUSH_URL", "").rstrip("/") or state.push_url,
         )
+
+    @property
+    def alerts_db(self) -> str:
+        return f"{self.channels_db}_alerts"
 
     @property
     def databases(self) -> dict[str, str]:
@@ -61,7 +74,9 @@ class Settings:
             "SKYLOFT_COUCHDB_URL": ",".join(self.couchdb_urls),
             "SKYLOFT_REDIS_URL": self.redis_url or "",
             "SKYLOFT_GATEWAY_URL": self.gateway_url or "",
+            "SKYLOFT_PUSH_URL": self.push_url or "",
             "SKYLOFT_TILE_URL": self.tile_url or "",
+            "SKYLOFT_TILE_FILE": str(self.tile_file or ""),
             "SKYLOFT_ARCHIVE_DB": self.archive_db,
             "SKYLOFT_CHANNELS_DB": self.channels_db,
         }

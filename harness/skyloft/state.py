@@ -78,3 +78,8 @@ class State:
         port = self.ports.get("gateway")
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.gateway_host, self.gateway_host)
         return f"http://{f'[{host}]' if ':' in host else host}:{port}" if port else None
+
+    @property
+    def push_url(self) -> str | None:
+        port = self.ports.get("push")
+        return f"http://127.0.0.1:{port}" if port else None

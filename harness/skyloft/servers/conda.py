@@ -1,17 +1,19 @@
 """CouchDB and Redis as plain processes, from conda-forge's builds."""
 
-import shlex
 from collections.abc import Collection
 from functools import partial
 from pathlib import Path
 
 import certifi
 
-from skyloft.servers import cluster, programs
+from skyloft.servers import additions, cluster, programs
 from skyloft.servers.config import render_config
 from skyloft.servers.probes import answers
 from skyloft.servers.process import Process, free_port
 from skyloft.state import State, write_private
+
+# Twice the default, which some sentences that were stored under looser limits need.
+HEAP_BYTES = 128 * 1024 * 1024
 
 
 class CondaBackend:
@@ -60,8 +62,8 @@ class CondaBackend:
 
     def _start_couchdb(self, name: str) -> None:
         release = programs.install() / "lib" / "couchdb"
-        prelude = shlex.quote(str(Path(__file__).with_name("prelude.js")))
-        query_server = f"./bin/couchjs {prelude} ./share/server/main.js"
+        added = additions.install(release)
+        query_server = f"./bin/couchjs -S {HEAP_BYTES} ./{added}/prelude.js ./share/server/main.js"
         environ = {"COUCHDB_INI_FILES": "", "COUCHDB_QUERY_SERVER_JAVASCRIPT": query_server}
         if self._state.nodes > 1:
             cluster.start_epmd(self._home, self._state, release)
@@ -71,6 +73,6 @@ class CondaBackend:
         files[-1].touch(mode=0o600)
         # The launcher splits COUCHDB_INI_FILES at spaces, so the files go in as arguments.
         Process(self._home, name).start(
-            [release / "bin" / "couchdb", "-couch_ini", *files],
+            [release / "bin" / "couchdb", "-pa", release / added, "-couch_ini", *files],
             environ | {"COUCHDB_ARGS_FILE": str(self._write(name, "vm.args"))},
         )
