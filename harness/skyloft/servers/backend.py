@@ -16,10 +16,13 @@ class Backend(Protocol):
     """Runs servers by name: `redis`, and those in `State.node_names`."""
 
     def start(self, names: Collection[str]) -> None:
-        """Start those that are stopped, save their ports, and return when all of them answer."""
+        """Start those that are stopped or out of date, save their ports, and wait for answers."""
 
     def stop(self, name: str, *, kill: bool = False) -> bool:
         """Stop one server, keeping its data, and say whether it was running."""
+
+    def pid(self, name: str) -> int | None:
+        """The server's process, if it has one."""
 
     def erase(self) -> None:
         """Remove whatever stopped servers keep outside the state folder."""

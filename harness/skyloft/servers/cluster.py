@@ -1,32 +1,22 @@
 """Joining CouchDB nodes on this machine into a cluster that listens only on loopback."""
 
-import socket
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 from skyloft.couch import Couch
 from skyloft.errors import Conflict
-from skyloft.servers.process import Process, free_port
-from skyloft.state import State, write_private
+from skyloft.servers.process import Process
+from skyloft.servers.supervisor import Program
+from skyloft.state import LOOPBACK, State
 
 #: Erlang's name server. The cluster has its own, on a port of its own.
 EPMD = "epmd"
 
 
-def start_epmd(home: Path, state: State, release: Path) -> None:
-    process = Process(home, EPMD)
-    if not process.find():
-        port = state.ports[EPMD] = free_port(state.ports.get(EPMD, 0))
-        program = next(release.glob("erts-*/bin/epmd"))
-        process.start([program, "-address", "127.0.0.1", "-port", str(port)])
-        process.wait_until(lambda: _accepts(port))
-
-
-def node_environ(folder: Path, state: State) -> dict[str, str]:
-    # The cookie goes in a file, since an argument would show in the process list.
-    write_private(folder / ".erlang.cookie", state.secret("erlang"))
-    return {"HOME": str(folder), "ERL_EPMD_PORT": str(state.ports[EPMD])}
+def epmd(state: State, release: Path) -> Program:
+    program = next(release.glob("erts-*/bin/epmd"))
+    return Program([program, "-address", LOOPBACK, "-port", str(state.ports[EPMD])])
 
 
 def join(home: Path, state: State) -> None:
@@ -43,8 +33,3 @@ def join(home: Path, state: State) -> None:
 
 def _sees(node: Couch, membership: dict[str, list[str]]) -> bool:
     return bool(node.request("GET", "/_membership") == membership)
-
-
-def _accepts(port: int) -> bool:
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0

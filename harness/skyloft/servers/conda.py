@@ -1,4 +1,4 @@
-"""CouchDB and Redis as plain processes, from conda-forge's builds."""
+"""CouchDB and Redis as supervised processes, from conda-forge's builds."""
 
 from collections.abc import Collection
 from functools import partial
@@ -6,11 +6,15 @@ from pathlib import Path
 
 import certifi
 
+from skyloft.couch import Couch
 from skyloft.servers import additions, cluster, programs
+from skyloft.servers.cluster import EPMD
 from skyloft.servers.config import render_config
+from skyloft.servers.mending import mend_once
 from skyloft.servers.probes import answers
-from skyloft.servers.process import Process, free_port
-from skyloft.state import State, write_private
+from skyloft.servers.process import Process
+from skyloft.servers.supervisor import Program, Supervisor
+from skyloft.state import LOOPBACK, State
 
 # Twice the default, which some sentences that were stored under looser limits need.
 HEAP_BYTES = 128 * 1024 * 1024
@@ -20,59 +24,63 @@ class CondaBackend:
     def __init__(self, home: Path, state: State) -> None:
         self._home = home
         self._state = state
+        self._supervisor = Supervisor(home)
 
     def start(self, names: Collection[str]) -> None:
+        prefix = programs.install()
+        clustered = self._state.nodes > 1 and "couchdb" in names
+        for group in [[EPMD], [*names]] if clustered else [[*names]]:
+            self._state.ports = dict.fromkeys(group, 0) | self._state.ports
+            self._supervisor.keep(self._state, group, partial(self._program, prefix))
         for name in names:
-            if not Process(self._home, name).find():
-                self._state.ports[name] = free_port(self._state.ports.get(name, 0))
-                (self._start_redis if name == "redis" else self._start_couchdb)(name)
-        for name in names:
-            Process(self._home, name).wait_until(partial(answers, self._state, name))
-        if self._state.nodes > 1 and "couchdb" in names:
+            self._supervisor.wait_until(name, partial(answers, self._state, name))
+        if clustered:
             cluster.join(self._home, self._state)
+        if "couchdb" in names:
+            mend_once(self._home, Couch(self._state.couchdb_urls))
 
     def stop(self, name: str, *, kill: bool = False) -> bool:
-        stopped = Process(self._home, name).stop(kill=kill)
-        if not any(Process(self._home, node).find() for node in self._state.node_names):
-            Process(self._home, cluster.EPMD).stop()
-        return stopped
+        return bool(self._supervisor.stop([name], kill=kill))
+
+    def pid(self, name: str) -> int | None:
+        process = Process(self._home, name).find()
+        return process.pid if process else None
 
     def erase(self) -> None:
         """Everything is in the state folder."""
 
-    def _write(self, name: str, file: str) -> Path:
+    def _program(self, prefix: Path, name: str) -> Program:
+        release = prefix / "lib" / "couchdb"
+        if name == EPMD:
+            return cluster.epmd(self._state, release)
+        if name == "redis":
+            files = self._files(name, "redis.conf")
+            return Program([prefix / "bin" / "redis-server", *files], files=files)
+        return self._couchdb(release, name)
+
+    def _files(self, name: str, *files: str) -> dict[Path, str]:
         folder = self._home / name
-        port = self._state.ports[name]
-        text = render_config(
-            file,
-            self._state,
-            name=name,
-            host="127.0.0.1",
-            port=port,
-            data=folder / "data",
-            authorities=certifi.where(),
-        )
-        self._state.save(self._home)
-        write_private(folder / file, text)
-        return folder / file
+        values = {"name": name, "host": LOOPBACK, "port": self._state.ports[name]}
+        values |= {"data": folder / "data", "authorities": certifi.where()}
+        return {folder / file: render_config(file, self._state, **values) for file in files}
 
-    def _start_redis(self, name: str) -> None:
-        server = programs.install() / "bin" / "redis-server"
-        Process(self._home, name).start([server, self._write(name, "redis.conf")])
-
-    def _start_couchdb(self, name: str) -> None:
-        release = programs.install() / "lib" / "couchdb"
-        added = additions.install(release)
+    def _couchdb(self, release: Path, name: str) -> Program:
+        folder, added = self._home / name, additions.install(release)
+        files = self._files(name, "couchdb.ini", "vm.args")
         query_server = f"./bin/couchjs -S {HEAP_BYTES} ./{added}/prelude.js ./share/server/main.js"
-        environ = {"COUCHDB_INI_FILES": "", "COUCHDB_QUERY_SERVER_JAVASCRIPT": query_server}
+        environ = {
+            "COUCHDB_INI_FILES": "",
+            "COUCHDB_ARGS_FILE": str(folder / "vm.args"),
+            "COUCHDB_QUERY_SERVER_JAVASCRIPT": query_server,
+            "ERL_CRASH_DUMP_SECONDS": "0",
+        }
         if self._state.nodes > 1:
-            cluster.start_epmd(self._home, self._state, release)
-            environ |= cluster.node_environ(self._home / name, self._state)
-        files = [release / "etc" / "default.ini", self._write(name, "couchdb.ini")]
-        files.append(self._home / name / "local.ini")
-        files[-1].touch(mode=0o600)
+            # The cookie goes in a file, since an argument would show in the process list.
+            files[folder / ".erlang.cookie"] = self._state.secret("erlang")
+            environ |= {"HOME": str(folder), "ERL_EPMD_PORT": str(self._state.ports[EPMD])}
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (folder / "local.ini").touch(mode=0o600)
         # The launcher splits COUCHDB_INI_FILES at spaces, so the files go in as arguments.
-        Process(self._home, name).start(
-            [release / "bin" / "couchdb", "-pa", release / added, "-couch_ini", *files],
-            environ | {"COUCHDB_ARGS_FILE": str(self._write(name, "vm.args"))},
-        )
+        inis = [release / "etc" / "default.ini", folder / "couchdb.ini", folder / "local.ini"]
+        command = [release / "bin" / "couchdb", "-pa", release / added, "-couch_ini", *inis]
+        return Program([str(word) for word in command], environ, files)

@@ -1,6 +1,7 @@
 """The servers' configuration files."""
 
 import hashlib
+import shlex
 from typing import Any
 
 import jinja2
@@ -12,12 +13,15 @@ _TEMPLATES = jinja2.Environment(
     undefined=jinja2.StrictUndefined,
     keep_trailing_newline=True,
 )
+_TEMPLATES.filters["quote"] = lambda word: shlex.quote(str(word))
 
 
 def render_config(file: str, state: State, **values: Any) -> str:
-    return _TEMPLATES.get_template(f"{file}.j2").render(
-        state=state, admin_hash=_admin_hash(state), **values
-    )
+    return render(file, state=state, admin_hash=_admin_hash(state), **values)
+
+
+def render(file: str, **values: Any) -> str:
+    return _TEMPLATES.get_template(f"{file}.j2").render(**values)
 
 
 def _admin_hash(state: State) -> str:

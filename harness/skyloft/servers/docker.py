@@ -12,12 +12,13 @@ from pathlib import Path
 import docker
 from docker.errors import DockerException, ImageNotFound, NotFound
 from docker.models.containers import Container
+from docker.types import LogConfig
 
 from skyloft.errors import SkyloftError
 from skyloft.servers.config import render_config
 from skyloft.servers.probes import answers, wait_until
-from skyloft.servers.process import free_port
-from skyloft.state import State
+from skyloft.servers.process import free_port, ports_lock
+from skyloft.state import LOOPBACK, State, write_private
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,7 @@ IMAGES = {
 
 
 _AUTHORITIES = "/etc/ssl/certs/ca-certificates.crt"
+_GIVEN = "container.conf"
 
 
 class NoDocker(SkyloftError):
@@ -78,13 +80,13 @@ class DockerBackend:
     def start(self, names: Collection[str]) -> None:
         with _docker_errors():
             for name in names:
-                if not self._runs(name):
+                if not self._is_current(name):
                     self._start(name)
             for name in names:
                 wait_until(
                     partial(answers, self._state, name),
                     partial(self._runs, name),
-                    f"{name} did not start; see `docker logs {self._name(name)}`",
+                    partial(self._failure, name),
                 )
 
     def stop(self, name: str, *, kill: bool = False) -> bool:
@@ -101,6 +103,14 @@ class DockerBackend:
             for name in IMAGES:
                 with suppress(NotFound):
                     self.client.volumes.get(self._name(name)).remove()
+
+    def pid(self, name: str) -> int | None:
+        with _docker_errors():
+            container = self._find(name)
+        return (container and container.attrs["State"].get("Pid")) or None
+
+    def _failure(self, name: str) -> str:
+        return f"{name} did not start; see `docker logs {self._name(name)}`"
 
     def _name(self, name: str) -> str:
         """The name of both the container and its volume."""
@@ -126,28 +136,39 @@ class DockerBackend:
             for report in self.client.api.pull(image.name, stream=True, decode=True):
                 if "error" in report:
                     raise DockerException(report["error"]) from None
-        port = self._state.ports[name] = free_port(self._state.ports.get(name, 0))
-        config = render_config(
-            image.template,
-            self._state,
-            host="0.0.0.0",
-            port=image.port,
-            data="",
-            authorities=_AUTHORITIES,
-        )
+        with ports_lock():
+            self._state.ports[name] = free_port(self._state.ports.get(name, 0))
+            self._create(name).start()
+
+    def _config(self, name: str) -> str:
+        image = IMAGES[name]
+        values = {"host": "0.0.0.0", "port": image.port, "data": "", "authorities": _AUTHORITIES}
+        return render_config(image.template, self._state, **values)
+
+    def _is_current(self, name: str) -> bool:
+        """Whether it runs, and with the configuration that it would be given now."""
+        given = self._home / name / _GIVEN
+        return self._runs(name) and given.exists() and given.read_text() == self._config(name)
+
+    def _create(self, name: str) -> Container:
+        image, config = IMAGES[name], self._config(name)
         self._state.save(self._home)
+        write_private(self._home / name / _GIVEN, config)
         container = self.client.containers.create(
             image.name,
             image.command,
             name=self._name(name),
-            ports={f"{image.port}/tcp": ("127.0.0.1", port)},
+            ports={f"{image.port}/tcp": (LOOPBACK, self._state.ports[name])},
             volumes={self._name(name): {"bind": image.data, "mode": "rw"}},
+            # Docker is these two servers' supervisor.
+            restart_policy={"Name": "always"},
+            log_config=LogConfig(type="json-file", config={"max-size": "5m", "max-file": "3"}),
         )
         folder, _, file = image.config.rpartition("/")
         container.put_archive(folder, _tar(file, config.encode()))
         if (own := self._home / name / "local.ini").exists():
             container.put_archive(folder, _tar("20-local.ini", own.read_bytes()))
-        container.start()
+        return container
 
 
 def _tar(name: str, content: bytes) -> bytes:

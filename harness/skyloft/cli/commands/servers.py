@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+from typing import TYPE_CHECKING
 
 import click
 
@@ -15,6 +16,9 @@ from skyloft.cli.output import (
     start_logging,
 )
 from skyloft.errors import SkyloftError
+
+if TYPE_CHECKING:
+    from skyloft.operations.status import Part
 
 _public_option = click.option(
     "--public", is_flag=True, help="Admit listeners and viewers who have no account."
@@ -38,29 +42,44 @@ _PORT = click.IntRange(0, 65535)
     envvar="SKYLOFT_BACKEND",
     help="Where the servers come from: conda-forge if it has them, or else Docker.",
 )
+@click.option("--recover", is_flag=True, help="First replace a missing or damaged state.json.")
 @json_option
 def up(
-    public: bool, host: str, port: int | None, nodes: int | None, backend: str | None, as_json: bool
+    public: bool,
+    host: str,
+    port: int | None,
+    nodes: int | None,
+    backend: str | None,
+    recover: bool,
+    as_json: bool,
 ) -> None:
-    """Install, start and deploy everything. Safe to run again.
+    """Install, start and deploy everything, and keep it running. Safe to run again.
 
     Example: skyloft up --public
     """
     from skyloft.operations.services import Gateway
     from skyloft.operations.stack import Stack
     from skyloft.operations.status import parts
-    from skyloft.settings import Settings
+    from skyloft.servers.addresses import gateway_for_others
+    from skyloft.settings import Settings, state_folder
+    from skyloft.state import State
 
+    home, gateway = state_folder(), Gateway(public, host, port or None)
+    if recover:
+        Stack(Settings(home)).recover()
+    before = Gateway.in_force(State.load(home, spare=False))
     with index_progress() as on_progress:
         settings = Stack(Settings.load()).up(
-            Gateway(public, host, port or None),
-            backend=backend,
-            nodes=nodes,
-            on_progress=on_progress,
+            gateway, backend=backend, nodes=nodes, on_progress=on_progress
         )
-    print_records(list(parts(settings)), as_json, "")
+    _show(list(parts(settings)), as_json)
     audience = "anyone" if public else "accounts from `skyloft user add NAME`"
-    say(f"The tracker and uploads are at {settings.gateway_url}/ for {audience}.")
+    say(f"The tracker and uploads are at {gateway_for_others(State.load(home))}/ for {audience}.")
+    if shut_out := gateway.shut_out(before):
+        say(
+            f"The gateway was open to {' and to '.join(shut_out)}, and is now closed to them. "
+            f"To open it again, run `{before.command}`."
+        )
 
 
 @cli.command()
@@ -69,13 +88,12 @@ def down() -> None:
 
     Example: skyloft down
     """
-    from skyloft.demo import demo_settings
     from skyloft.operations.stack import Stack
-    from skyloft.settings import Settings
+    from skyloft.settings import Settings, state_folder
 
-    settings = Settings.load()
-    stopped = Stack(settings).down()
-    if Stack(demo_settings(settings)).down():
+    home = state_folder()
+    stopped = Stack(Settings(home)).down()
+    if Stack(Settings(home / "demo")).down():
         stopped.append("the demo")
     say(f"Stopped {', '.join(stopped)}." if stopped else "Nothing was running.")
 
@@ -83,18 +101,27 @@ def down() -> None:
 @cli.command()
 @json_option
 def status(as_json: bool) -> None:
-    """Show what is running. Exits 1 if anything is stopped.
+    """Show what is running, and why anything is not. Exits 1 if anything is down.
 
     Example: skyloft status
     """
-    from skyloft.operations.status import parts
+    from skyloft.operations.services import Gateway
+    from skyloft.operations.status import DOWN, parts
     from skyloft.settings import Settings
+    from skyloft.state import State
 
-    found = list(parts(Settings.load()))
-    print_records(found, as_json, "")
-    if stopped := [part.name for part in found if part.state == "stopped"]:
-        say(f"Not running: {', '.join(stopped)}. Start it with `skyloft up`.")
+    settings = Settings.load()
+    found = list(parts(settings))
+    _show(found, as_json)
+    if down := [part.name for part in found if part.state in DOWN]:
+        command = Gateway.in_force(State.load(settings.home)).command
+        say(f"Not working: {', '.join(down)}. `{command}` starts whatever is not running.")
         sys.exit(1)
+
+
+def _show(parts: "list[Part]", as_json: bool) -> None:
+    hide = [] if any(part.reason for part in parts) else ["reason"]
+    print_records(parts, as_json, "", hide)
 
 
 @cli.command()
@@ -115,6 +142,7 @@ def env(as_json: bool) -> None:
         "SKYLOFT_COUCHDB_URL": settings.couchdb_urls[0],
         "SKYLOFT_REDIS_URL": settings.redis_url,
         "SKYLOFT_GATEWAY_URL": settings.gateway_url,
+        "SKYLOFT_PUSH_URL": settings.push_url,
     }
     if as_json:
         print_json(variables)
