@@ -6,11 +6,9 @@ from pathlib import Path
 
 import certifi
 
-from skyloft.couch import Couch
-from skyloft.servers import additions, cluster, programs
+from skyloft.servers import additions, cluster, mending, programs
 from skyloft.servers.cluster import EPMD
 from skyloft.servers.config import render_config
-from skyloft.servers.mending import mend_once
 from skyloft.servers.probes import answers
 from skyloft.servers.process import Process
 from skyloft.servers.supervisor import Program, Supervisor
@@ -28,7 +26,10 @@ class CondaBackend:
 
     def start(self, names: Collection[str]) -> None:
         prefix = programs.install()
-        clustered = self._state.nodes > 1 and "couchdb" in names
+        nodes = self._state.node_names if "couchdb" in names else []
+        clustered = len(nodes) > 1
+        for node in nodes:
+            mending.note_if_needed(self._home / node)
         for group in [[EPMD], [*names]] if clustered else [[*names]]:
             self._state.ports = dict.fromkeys(group, 0) | self._state.ports
             self._supervisor.keep(self._state, group, partial(self._program, prefix))
@@ -36,8 +37,8 @@ class CondaBackend:
             self._supervisor.wait_until(name, partial(answers, self._state, name))
         if clustered:
             cluster.join(self._home, self._state)
-        if "couchdb" in names:
-            mend_once(self._home, Couch(self._state.couchdb_urls))
+        for node, url in zip(nodes, self._state.couchdb_urls, strict=False):
+            mending.mend_if_noted(self._home / node, url)
 
     def stop(self, name: str, *, kill: bool = False) -> bool:
         return bool(self._supervisor.stop([name], kill=kill))
