@@ -69,7 +69,7 @@ def test_up_down_and_up_again(home, skyloft):
 def test_up_on_existing_servers_starts_only_the_services(home, skyloft, settings):
     environ = settings.environ() | {"SKYLOFT_HOME": str(home)}
     assert skyloft("up", **environ).returncode == 0
-    assert ours(home).keys() == SERVICES.keys()
+    assert ours(home).keys() == {*SERVICES, "supervisor"}
     assert skyloft("down", **environ).returncode == 0
     assert settings.couch().user()["name"]
 

@@ -138,16 +138,17 @@ def env(as_json: bool) -> None:
     settings = Settings.load()
     if not settings.couchdb_urls:
         raise SkyloftError("nothing has been started yet; run `skyloft up`")
-    variables = {
+    addresses = {
         "SKYLOFT_COUCHDB_URL": settings.couchdb_urls[0],
         "SKYLOFT_REDIS_URL": settings.redis_url,
         "SKYLOFT_GATEWAY_URL": settings.gateway_url,
         "SKYLOFT_PUSH_URL": settings.push_url,
     }
+    variables = {name: value for name, value in addresses.items() if value}
     if as_json:
         print_json(variables)
     else:
-        click.echo("\n".join(f"export {n}={shlex.quote(v)}" for n, v in variables.items() if v))
+        click.echo("\n".join(f"export {n}={shlex.quote(v)}" for n, v in variables.items()))
 
 
 @cli.command()
