@@ -117,11 +117,12 @@ def start(settings: Settings, gateway: Gateway, ports: Mapping[str, int]) -> Sta
 
 
 def _environ(settings: Settings) -> dict[str, str]:
-    return {
+    inherited = {
         name: value
-        for name, value in sorted(os.environ.items())
+        for name, value in os.environ.items()
         if name.isidentifier() and (name.startswith("SKYLOFT_") or name.upper() in _PASSED_ON)
-    } | settings.environ()
+    }
+    return dict(sorted((inherited | settings.environ()).items()))
 
 
 def _installed() -> str:
