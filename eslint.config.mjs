@@ -18,7 +18,7 @@ const missingFromQuickJs = [
 ];
 
 export default [
-  { ignores: [".venv/", "build/", "dist/"] },
+  { ignores: [".venv/", "build/", "dist/", "**/static/vendor/"] },
   js.configs.recommended,
   { rules: { eqeqeq: "error", "no-var": "error", "prefer-const": "error", curly: "error" } },
   {
@@ -30,5 +30,11 @@ export default [
     files: ["couchapp/*/*/{updates,filters}/*.js", "views/**/map.js", "**/validate_doc_update.js"],
     processor: entryFunction,
   },
-  { files: ["harness/**/*.js"], languageOptions: { globals: globals.browser } },
+  {
+    files: ["harness/**/*.js"],
+    languageOptions: {
+      globals: { ...globals.browser, L: "readonly", uPlot: "readonly", protomapsL: "readonly" },
+    },
+  },
+  { files: ["harness/vendor.mjs"], languageOptions: { globals: globals.nodeBuiltin } },
 ];
