@@ -2,12 +2,15 @@
 
 import importlib
 import pkgutil
+import sys
+import time
 
 import click
 
 from benchmarks import cases
 from benchmarks.bench import Bench
 from benchmarks.peer import Habitat
+from benchmarks.stock import stock_couchdb
 from skyloft.testing.scratch import scratch_servers
 
 CASES = [module.name for module in pkgutil.iter_modules(cases.__path__)]
@@ -22,14 +25,13 @@ def main(names: tuple[str, ...], sizes: tuple[str, ...]) -> None:
     habitat.register()
     for name in names or CASES:
         case = importlib.import_module(f"{cases.__name__}.{name}")
+        started = time.monotonic()
         print(f"\n### {case.__doc__}\n")
         print("| Work | skyloft | Peer | Ratio | Aim |\n|---|---|---|---|---|")
-        with scratch_servers() as servers:
-            # Indexes are timed on their own. Left on, each side's would run in the other's turn.
-            for channels in ("batch_channels", "incremental_channels"):
-                servers.couch().request("PUT", f"/_node/_local/_config/ken/{channels}", "0")
+        with scratch_servers() as servers, stock_couchdb() as stock:
             for size in sizes:
-                case.run(Bench(servers, habitat, SIZES[size]))
+                case.run(Bench(servers, habitat, stock, SIZES[size]))
+        print(f"{name} took {time.monotonic() - started:.0f} s", file=sys.stderr)
 
 
 main()

@@ -15,7 +15,8 @@ from pathlib import Path
 import psutil
 
 from benchmarks.peer import Habitat
-from skyloft.couch import Database, Json
+from skyloft.couch import Couch, Database, Json
+from skyloft.design import stage
 from skyloft.servers.probes import http_answers
 from skyloft.servers.process import Process, free_port
 from skyloft.settings import Settings
@@ -34,6 +35,12 @@ def fill(database: Database, docs: Iterable[Json]) -> None:
     while page := list(itertools.islice(docs, 5_000)):
         if refused := [row for row in database.save(page) if "error" in row]:
             raise RuntimeError(refused[0])
+
+
+def indexed(database: Database) -> list[Json]:
+    """The design documents that have views."""
+    rows = database.page("_all_docs", startkey="_design/", endkey="_design0", include_docs=True)
+    return [row["doc"] for row in rows if row["doc"].get("views", {}).keys() - {"lib"}]
 
 
 def command(settings: Settings, *args: str | Path) -> tuple[float, float]:
@@ -62,6 +69,8 @@ def _figure(value: float) -> str:
 class Bench:
     servers: Settings
     habitat: Habitat
+    #: The address of the CouchDB that habitat runs on.
+    stock: str
     #: 1 for the usual size, 10 for the large one.
     scale: int = 1
 
@@ -85,7 +94,8 @@ class Bench:
 
         A figure is a rate if `unit` is /s, and otherwise a time. A ratio above 1 favours skyloft.
         """
-        theirs, mine = zip(*((peer(), ours()) for _ in range(rounds or self.rounds)), strict=True)
+        turns = [self._turn(side) for _ in range(rounds or self.rounds) for side in (peer, ours)]
+        theirs, mine = turns[::2], turns[1::2]
         ratios = [m / t for m, t in zip(mine, theirs, strict=True)]
         ratio = statistics.median(ratios) ** (1 if unit == "/s" else -1)
         figures = (f"{_figure(statistics.median(each))} {unit}" for each in (mine, theirs))
@@ -93,6 +103,19 @@ class Bench:
             f"| {work} | {' | '.join(figures)} | {ratio:.{2 if ratio < 3 else 1}f}x | {aim} |",
             flush=True,
         )
+
+    def _turn(self, side: Callable[[], float]) -> float:
+        self.settle()
+        return side()
+
+    def settle(self) -> None:
+        """Finish both servers' indexing and compaction, or they would run in the other's turn."""
+        for couch in (self.servers.couch(), Couch(self.stock)):
+            for name in couch.request("GET", "/_all_dbs"):
+                for design in indexed(database := Database(couch, name)) if name[0] != "_" else ():
+                    stage.touch(database, design)
+            while any(t["type"] != "replication" for t in couch.request("GET", "/_active_tasks")):
+                time.sleep(0.1)
 
     @contextmanager
     def databases(self) -> Iterator[Settings]:
@@ -108,15 +131,18 @@ class Bench:
 
     @contextmanager
     def peer(self, docs: Iterable[Json] = ()) -> Iterator[Database]:
-        """A database with these documents, and then habitat's design documents."""
-        with self.databases() as settings:
-            database = Database(settings.couch(), settings.archive_db)
+        """A database on the stock server with these documents, and then habitat's design."""
+        database = Database(Couch(self.stock), f"peer_{secrets.token_hex(4)}")
+        try:
             fill(database, docs)
-            self.habitat.deploy(settings.couchdb_urls[0], database.name)
+            self.habitat.deploy(self.stock, database.name)
             yield database
+        finally:
+            database.request("DELETE")
 
     def url(self, database: str) -> str:
-        return f"{self.servers.couchdb_urls[0]}/{database}"
+        server = self.stock if database.startswith("peer_") else self.servers.couchdb_urls[0]
+        return f"{server}/{database}"
 
     @contextmanager
     def service(self, settings: Settings, *args: str) -> Iterator[Process]:

@@ -1,5 +1,6 @@
 """Fresh random flights, in each form that a benchmark needs."""
 
+import binascii
 import math
 import random
 import secrets
@@ -9,7 +10,7 @@ from datetime import UTC, datetime, timedelta
 
 from skyloft.archive.upload import sentence_id
 from skyloft.couch import Json
-from skyloft.demo.flight import raw_sentence
+from skyloft.receivers.record import raw_sentence
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,9 @@ class Sentence:
         return {"type": "RECEIVED_TELEM", **sender, "data": {"_raw": self.raw}}
 
     def upload(self, receiver: int) -> Json:
-        return {"data": {"_raw": self.raw}, "receivers": {f"M0X{receiver}": self.entry(receiver)}}
+        """As a live listener sends it, with the time on its clock."""
+        entry = self.entry(receiver) | {"time_uploaded": f"{datetime.now(UTC):%FT%TZ}"}
+        return {"data": {"_raw": self.raw}, "receivers": {f"M0X{receiver}": entry}}
 
     def document(self, receivers: int) -> Json:
         """Parsed, since habitat's views show no others."""
@@ -70,4 +73,6 @@ def flight(sentences: int, payload: str = "") -> Iterator[Sentence]:
             "satellites": random.randint(4, 12),
             "temperature": round(random.uniform(-50, 20), 1),
         }
-        yield Sentence(raw_sentence(",".join(map(str, fields.values()))), heard, fields)
+        body = ",".join(map(str, fields.values()))
+        text = f"$${body}*{binascii.crc_hqx(body.encode(), 0xFFFF):04X}"
+        yield Sentence(raw_sentence(text), heard, fields)
