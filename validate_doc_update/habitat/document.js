@@ -7,7 +7,7 @@ const refuse = require("lib/refuse");
 function check(doc, old, user, security) {
   const writer = rights.of(user, security);
   if (doc._deleted) {
-    if (!writer.mends) {
+    if (!writer.mends && !(writer.configures && old && types.of(old).removable)) {
       refuse.forbidden("_deleted: only an admin deletes");
     }
     return;

@@ -3,12 +3,23 @@
 const fields = require("lib/archive/fields");
 const rights = require("lib/archive/rights");
 const json = require("lib/json");
+const written = require("lib/parser/written");
 const refuse = require("lib/refuse");
 const { limits } = require("lib/settings");
 const sha256 = require("lib/sha256");
 const storable = require("lib/storable");
 
-const KEYS = ["_id", "_rev", "_revisions", "type", "data", "receivers", "revised", "purged"];
+const KEYS = [
+  "_id",
+  "_rev",
+  "_revisions",
+  "type",
+  "data",
+  "receivers",
+  "parsed",
+  "revised",
+  "purged",
+];
 const checkKeys = fields.only("a payload_telemetry document", KEYS);
 
 function checkKept(old, next, field) {
@@ -31,17 +42,25 @@ function checkRaw(doc, old) {
   }
 }
 
+const unchanged = (doc, old) =>
+  json.equal(old.data, doc.data) &&
+  json.equal(old.parsed, doc.parsed) &&
+  json.equal(old.revised, doc.revised);
+
+// What a message brought stays. What a configuration wrote beside it may go, and has room of its own.
 function checkParsed(doc, old, writer) {
-  const before = old ? old.data : { _raw: doc.data._raw };
-  if (json.equal(before, doc.data) && json.equal(old ? old.revised : undefined, doc.revised)) {
+  if (unchanged(doc, old || { data: { _raw: doc.data._raw } })) {
     return;
   }
   rights.checkParser(writer);
   storable.check(doc.data, "data", 2);
-  checkKept(before, doc.data, "data");
+  written.check(doc);
+  if (old) {
+    checkKept(written.dataWithout(old), written.dataWithout(doc), "data");
+  }
   fields.position(doc.data, false);
   if (!writer.mends) {
-    storable.checkSize(doc.data, "data", limits.message_bytes);
+    storable.checkSize(doc.data, "data", limits.message_bytes * (doc.parsed ? 3 : 1));
   }
   if (doc.revised !== undefined) {
     fields.object(doc.revised, "revised");

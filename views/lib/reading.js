@@ -31,7 +31,7 @@ function parsedFacts(data) {
     facts.latitude = data.latitude;
     facts.longitude = data.longitude;
   }
-  if (isNumber(data.altitude)) {
+  if (isNumber(data.altitude) || data.altitude === null) {
     facts.altitude = data.altitude;
   }
   if (isNumber(data.sentence_id)) {

@@ -5,11 +5,12 @@ const time = require("views/lib/time");
 const CHECKSUM = /^[0-9A-Fa-f]{1,4}$/;
 const TIME = "\\d\\d?:\\d\\d?(?::\\d\\d?(?:\\.\\d+)?)?|\\d{6}(?:\\.\\d+)?";
 const NUMBER = "[-+]?\\d+(?:\\.\\d*)?";
+const PADDED = /^[-+]?\d{4}(?:\.|$)/;
 const CLOCK = new RegExp(`^(?:${TIME})$`);
-// The payload's name, and then perhaps: count, time, latitude, its whole part, longitude, altitude.
+// The payload's name, and then perhaps: count, time, latitude, longitude, altitude.
 const FIELDS = new RegExp(
   "^([!-+\\--~][ -+\\--~]*),(?:" +
-    `(?: *(\\d{1,15}),)? *(${TIME}), *([-+]?(\\d+)(?:\\.\\d*)?), *(${NUMBER}), *(${NUMBER}) *(?:,|$)` +
+    `(?: *(\\d{1,15}),)? *(${TIME}), *(${NUMBER}), *(${NUMBER}), *(${NUMBER}) *(?:,|$)` +
     ")?"
 );
 
@@ -38,14 +39,13 @@ function xor(bytes, start, end) {
   return sum;
 }
 
-// The bytes as `text`, a character each. The body runs from `start`, after the last $$, to `end`,
+// `text` has a character for each byte. The body runs from `start`, after the last $$, to `end`,
 // at the last *, and `checksum` is what follows. `start` is below 2 if there is no $$, and `end`
 // is -1 if there is no *.
-function frame(bytes) {
-  const text = String.fromCharCode.apply(null, bytes);
+function frame(text) {
   const end = text.lastIndexOf("*");
   const start = text.lastIndexOf("$$", end < 0 ? text.length : end) + 2;
-  return { text, start, end, checksum: end < 0 ? "" : text.slice(end + 1).trim() };
+  return { start, end, checksum: end < 0 ? "" : text.slice(end + 1).trim() };
 }
 
 // CRC16-CCITT has four hex digits and XOR two, but some payloads print no leading zeros.
@@ -86,38 +86,50 @@ function withoutPosition(payload, body) {
   return { payload, count, timeOfDay: clock((cells[0] || "").trim()), rest };
 }
 
-// What a sentence's bytes say: {payload, count, timeOfDay, latitude, longitude, altitude}, or
-// fewer, and the `rest` of its fields as text.
-function decode(bytes) {
-  const framed = frame(bytes);
-  const body = holds(bytes, framed) ? framed.text.slice(framed.start, framed.end) : "";
+// The body, or "" if its checksum does not hold.
+function checkedBody(bytes, text) {
+  const framed = frame(text);
+  return holds(bytes, framed) ? text.slice(framed.start, framed.end) : "";
+}
+
+// Degrees and minutes are padded to four digits, or else too large to be degrees.
+function position(latitude, longitude) {
+  const inMinutes = PADDED.test(latitude) || Math.abs(latitude) > 90 || Math.abs(longitude) > 360;
+  const degrees = inMinutes ? fromMinutes : Number;
+  return { latitude: degrees(latitude), longitude: degrees(longitude) };
+}
+
+// What a body says: {payload, count, timeOfDay, latitude, longitude, altitude}, or fewer, and the
+// `rest` of its fields as text.
+function decodeBody(body) {
   const parts = FIELDS.exec(body);
   if (!parts) {
     return {};
   }
   const latitude = parts[4];
-  const longitude = parts[6];
+  const longitude = parts[5];
   // Two whole numbers are more likely sensor readings than a position.
   if (!latitude || !(latitude + longitude).includes(".")) {
     return withoutPosition(parts[1], body);
   }
-  // Degrees and minutes are padded to four digits, or else too large to be degrees.
-  const inMinutes = parts[5].length === 4 || Math.abs(latitude) > 90 || Math.abs(longitude) > 360;
-  const degrees = inMinutes ? fromMinutes : Number;
-  return {
-    payload: parts[1],
-    count: Number(parts[2] || 0),
-    timeOfDay: timeOfDay(parts[3]),
-    latitude: degrees(latitude),
-    longitude: degrees(longitude),
-    altitude: Number(parts[7]),
-    rest: body.slice(parts[0].length),
-  };
+  const facts = position(latitude, longitude);
+  facts.payload = parts[1];
+  facts.count = Number(parts[2] || 0);
+  facts.timeOfDay = timeOfDay(parts[3]);
+  facts.altitude = Number(parts[6]);
+  facts.rest = body.slice(parts[0].length);
+  return facts;
 }
 
-const DECIMAL = /^ *[-+]?(?:\d{1,15}(?:\.\d*)?|\.\d+) *$/;
+const decode = (bytes) => decodeBody(checkedBody(bytes, String.fromCharCode.apply(null, bytes)));
 
-// A field as a number, if it is one. There is no exponent, since 2242E214 is more likely hex.
-const value = (text) => (DECIMAL.test(text) ? Number(text) : text);
+// An exponent needs a point or a sign, since 2242E214 is more likely hex.
+const DECIMAL = /^ *[-+]?(?:\d{1,15}(?:[eE][-+]\d+)?|(?:\d{1,15}\.\d*|\.\d+)(?:[eE][-+]?\d+)?) *$/;
 
-Object.assign(exports, { decode, value, frame, crc16, xor, clock, fromMinutes });
+// A field as a number, if it is one that can be stored.
+function value(text) {
+  const number = DECIMAL.test(text) ? Number(text) : NaN;
+  return Math.abs(number) <= Number.MAX_SAFE_INTEGER ? number : text;
+}
+
+Object.assign(exports, { decode, checkedBody, decodeBody, position, value, crc16, xor, clock });

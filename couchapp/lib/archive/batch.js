@@ -6,6 +6,7 @@ const rights = require("lib/archive/rights");
 const types = require("lib/archive/types");
 const http = require("lib/http");
 const json = require("lib/json");
+const { Parser } = require("lib/parser/parser");
 const refuse = require("lib/refuse");
 const storable = require("lib/storable");
 
@@ -73,6 +74,9 @@ exports.merge = (owned, req) =>
     const now = new Date().toISOString();
     const checkText = storable.hasEscapes(req.body);
     const rightsOf = rightsIn(owned, req);
+    // A listener's own account could not save parsed data, so that is left to the parsing service.
+    const parser =
+      body.configurations && rightsOf().parses ? new Parser(body.configurations) : null;
 
     function add(group, upload) {
       fields.object(upload, "an upload");
@@ -97,7 +101,7 @@ exports.merge = (owned, req) =>
           results[i] = { result: "refused", error, reason };
         }
       }
-      return { results, docs: group.merge ? group.merge.docs() : [] };
+      return { results, docs: group.merge ? group.merge.docs(parser) : [] };
     });
     return [null, http.reply({ groups })];
   });

@@ -6,6 +6,7 @@ const { callsignRole, limits, roles } = require("lib/settings");
 
 const MENDERS = [roles.healer, roles.replicator];
 const CURATORS = MENDERS.concat(roles.admin);
+const CONFIGURERS = CURATORS.concat(roles.parser);
 const RELAYS = MENDERS.concat(roles.parser, roles.gateway, roles.admin);
 
 // Listeners type their callsigns in any case.
@@ -27,6 +28,7 @@ exports.of = function (user, security) {
     uploads: relays || owned.length > 0,
     mends: admin || account.hasAny(user, MENDERS),
     curates: admin || account.hasAny(user, CURATORS),
+    configures: admin || account.hasAny(user, CONFIGURERS),
     parses: relays,
     mayUse: (callsign) => relays || owned.some((own) => fold(own) === fold(callsign)),
     // Only the exact spelling, or one account could fill the reserve with variants of its own.
@@ -42,6 +44,7 @@ exports.anonymous = function (ownedCallsigns) {
     uploads: true,
     mends: false,
     curates: false,
+    configures: false,
     parses: false,
     mayUse: (callsign) => !taken.has(fold(callsign)),
     hasReserve: () => false,
@@ -61,6 +64,14 @@ exports.checkCallsign = function (rights, callsign) {
 exports.checkParser = function (rights) {
   if (!rights.parses) {
     refuse.forbidden(`data: only a parser writes parsed data, and ${rights.name} is not one`);
+  }
+};
+
+exports.checkConfigurer = function (rights) {
+  if (!rights.configures) {
+    refuse.forbidden(
+      `only an admin or a parser writes configurations, and ${rights.name} is neither`
+    );
   }
 };
 

@@ -3,6 +3,7 @@ const fields = require("lib/archive/fields");
 const receiver = require("lib/archive/receiver");
 const rights = require("lib/archive/rights");
 const json = require("lib/json");
+const written = require("lib/parser/written");
 const refuse = require("lib/refuse");
 const { limits } = require("lib/settings");
 const storable = require("lib/storable");
@@ -19,9 +20,9 @@ function nextData(old, message, sender) {
 }
 
 // Notes when each field was overwritten, so that healing can tell the new value from the old.
-function noteRevised(doc, data, now) {
-  for (const key in doc.data) {
-    if (data[key] !== doc.data[key]) {
+function noteRevised(doc, old, data, now) {
+  for (const key in old) {
+    if (data[key] !== old[key]) {
       doc.revised = Object.assign({}, doc.revised, { [key]: now });
     }
   }
@@ -35,6 +36,7 @@ function Sentence(id, [stored]) {
   if (stored) {
     fields.object(stored.data, "stored data");
     fields.object(stored.receivers, "stored receivers");
+    written.check(stored);
   }
   this.id = id;
   this.doc = stored;
@@ -55,7 +57,8 @@ Sentence.prototype.add = function (message, sender, now) {
   if (doc.data._raw !== _raw) {
     refuse.invalid("the id", "must be the SHA-256, in hex, of the text of data._raw");
   }
-  const data = message.type === "TELEM" ? nextData(doc.data, message, sender) : doc.data;
+  const brought = message.type === "TELEM" ? written.dataWithout(doc) : null;
+  const data = brought && nextData(brought, message, sender);
   let old, entry;
   if (callsign) {
     rights.checkCallsign(sender, callsign);
@@ -67,13 +70,13 @@ Sentence.prototype.add = function (message, sender, now) {
   } else if (!this.doc) {
     refuse.invalid("callsign", "is needed, because this sentence is not stored yet");
   }
-  if (data === doc.data && entry === old) {
+  if (data === brought && entry === old) {
     return "unchanged";
   }
 
-  if (data !== doc.data) {
-    noteRevised(doc, data, now);
-    doc.data = data;
+  if (data !== brought) {
+    noteRevised(doc, brought, data, now);
+    written.combine(doc, data, doc);
   }
   if (entry !== old) {
     doc.receivers[callsign] = entry;
@@ -85,7 +88,10 @@ Sentence.prototype.add = function (message, sender, now) {
   return result;
 };
 
-Sentence.prototype.docs = function () {
+Sentence.prototype.docs = function (parser) {
+  if (this.changed && parser) {
+    parser.apply(this.doc);
+  }
   return this.changed ? [this.doc] : [];
 };
 

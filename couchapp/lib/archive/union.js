@@ -3,6 +3,7 @@ const receiver = require("lib/archive/receiver");
 const fields = require("lib/archive/fields");
 const json = require("lib/json");
 const leaves = require("lib/leaves");
+const written = require("lib/parser/written");
 const time = require("views/lib/time");
 
 // Ties go by content, so that every site agrees.
@@ -26,14 +27,19 @@ function uniteField(docs, field, rank) {
   return result;
 }
 
+// What configurations wrote is not united, or a name that was taken back would return. The winner's
+// stays until the sentence is parsed again.
 exports.unite = function (docs) {
   docs.forEach(fields.sentence);
+  docs.forEach(written.check);
+  const brought = docs.map((doc) => ({ data: written.dataWithout(doc), revised: doc.revised }));
   const revised = (doc, key) => time.parse(json.own(doc.revised || {}, key)) || 0;
   const united = {
     type: "payload_telemetry",
-    data: uniteField(docs, "data", revised),
+    data: uniteField(brought, "data", revised),
     receivers: uniteField(docs, "receivers", (doc, key) => receiver.rank(doc.receivers[key])),
   };
+  written.combine(united, united.data, docs[0]);
   if (docs.some((doc) => doc.revised)) {
     united.revised = uniteField(docs, "revised", revised);
   }

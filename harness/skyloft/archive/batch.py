@@ -9,6 +9,7 @@ from cachetools import FIFOCache
 
 from skyloft.accounts import OWNED_CALLSIGNS
 from skyloft.archive.calls import lists
+from skyloft.archive.configurations.catalogue import catalogue_of
 from skyloft.archive.records import Outcome
 from skyloft.archive.upload import Upload
 from skyloft.couch import Database, Json
@@ -24,6 +25,7 @@ class Batches:
 
     def __init__(self, database: Database) -> None:
         self._database = database
+        self._catalogue = catalogue_of(database)
         # A new sentence needs no fetch. Guessing wrong is safe, since the save then conflicts.
         self._mostly_new = True
         self._recent: FIFOCache[str, None] = FIFOCache(20_000)
@@ -90,10 +92,18 @@ class Batches:
             )
             for id, uploads in groups.items()
         )
+        configurations = self._configurations(groups)
         for some in lists(parts):
-            yield from self._database.call("archive", "merge", b'{"groups":%b}' % some, on)[
-                "groups"
-            ]
+            body = b'{%b"groups":%b}' % (configurations, some)
+            yield from self._database.call("archive", "merge", body, on)["groups"]
+
+    def _configurations(self, groups: Groups) -> bytes:
+        """The part of the handler's body that has it parse these sentences."""
+        if raws := [uploads[0].raw for uploads in groups.values() if uploads[0].raw]:
+            contents = self._catalogue.recent()
+            if docs := contents.for_parser(contents.named_in(raws)):
+                return b'"configurations":%b,' % orjson.dumps(docs)
+        return b""
 
 
 def _settle(

@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Self
 
 from skyloft.archive import hiding
+from skyloft.archive.configurations import Configurations
 from skyloft.archive.purging import Purge
 from skyloft.archive.records import Outcome
 from skyloft.archive.upload import Upload
@@ -30,6 +31,8 @@ class Store:
             settings = settings or Settings.load()
             settings = Database(settings.couch(), settings.archive_db)
         self.database = settings
+        #: The names and units of payloads' fields.
+        self.configurations = Configurations(self.database)
         self._writer = Writer(self.database)
 
     def __enter__(self) -> Self:
@@ -42,6 +45,10 @@ class Store:
         """Finish writing, and close the connections."""
         self._writer.drain()
         self.database.couch.close()
+
+    def abandon(self) -> None:
+        """Give up what is still waiting to be written."""
+        self._writer.abandon()
 
     def add(self, message: Json) -> Outcome:
         """Store one message."""

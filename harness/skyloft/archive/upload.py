@@ -61,7 +61,7 @@ def _group(body: Any, form: Form) -> str:
 class Upload:
     """`outcome` is set once it is stored or refused; `failure`, if CouchDB could not be reached."""
 
-    __slots__ = ("anonymous", "encoded", "failure", "group", "outcome")
+    __slots__ = ("anonymous", "encoded", "failure", "group", "outcome", "raw")
 
     def __init__(
         self, body: Any, form: Form = "message", sender: Json | None = None, live: bool = False
@@ -75,6 +75,8 @@ class Upload:
         self.anonymous = sender is not None and sender["name"] is None
         self.group = ""
         self.encoded = b""
+        #: The sentence in base64, if it has one.
+        self.raw: object = None
         try:
             # Bytes that were not UTF-8 go out as JSON escapes, for the handler to name the field.
             text = _encode(body).encode(errors="backslashreplace")
@@ -86,6 +88,8 @@ class Upload:
             self.refuse("too_large", f"the message is over the limit of {limit} bytes")
             return
         self.group = _group(body, form)
+        if isinstance(body, dict) and isinstance(body.get("data"), dict):
+            self.raw = body["data"].get("_raw")
         self.encoded = b'{"body":%b%b%b%b}' % (
             text,
             b',"live":true' if live else b"",

@@ -53,6 +53,10 @@ class Follower:
                     return
                 page = ahead.result()
 
+    def peek(self) -> Page:
+        """The next page alone. `since` stays where it is."""
+        return self._read(self.since, 0, self._page_size, self._params)
+
     def lag(self) -> int:
         """How many changes are waiting."""
         page = self._read(self.since, 0, 1, {})

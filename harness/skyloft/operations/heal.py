@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import orjson
 
 from skyloft.archive.calls import lists
+from skyloft.archive.configurations.reparse import Reparser
 from skyloft.archive.purging import Sweeper
 from skyloft.couch import Database, Follower, Json
 from skyloft.errors import SkyloftError
@@ -33,6 +34,8 @@ class Healer:
     remove: bool = True
     #: Told the ids of each page of changes, once they are mended; and None at the start.
     then: Callable[[list[str] | None], object] = lambda ids: None
+    #: Told the ids that have just been mended.
+    after_mending: Callable[[set[str]], object] = lambda ids: None
     _feed: Follower | None = None
 
     def catch_up(self, wait: float = 0) -> int:
@@ -62,6 +65,8 @@ class Healer:
         ids = (id for id in ids if not id.startswith("_design/"))
         while batch := set(itertools.islice(ids, BATCH)):
             until_settled(lambda left: self._round(left, mended), batch)
+        if mended:
+            self.after_mending(mended)
         return len(mended)
 
     def _round(self, ids: set[str], mended: set[str]) -> set[str]:
@@ -103,6 +108,7 @@ def archive_healer(settings: Settings, *, remove: bool = True) -> Healer:
     healer = Healer(database, "archive", "archive/conflicts", remove)
     if remove:
         healer.then = Sweeper(database).sweep
+        healer.after_mending = Reparser(database).settle
     return healer
 
 
