@@ -1,11 +1,14 @@
 """The command line's manners, and the commands that no other test runs."""
 
 import json
+import re
 import subprocess
 import sys
 
 import pytest
+from click.testing import CliRunner
 
+from skyloft.cli import load
 from skyloft.couch import Couch
 from tests.support import info, position, received, run, unique
 
@@ -15,8 +18,14 @@ def test_help_imports_nothing_slow():
     modules = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True
     ).stdout.split()
-    slow = {"aiohttp", "docker", "jinja2", "rattler", "redis", "rich", "urllib3"}
+    slow = {"aiohttp", "docker", "jinja2", "rattler", "redis", "rich", "requests", "numpy"}
     assert ("click" in modules, slow & set(modules)) == (True, set())
+
+
+def test_help_lists_every_command_once_under_who_uses_it():
+    text = CliRunner().invoke(load(), ["--help"]).output
+    listed = re.findall(r"^  ([a-z]+) ", text.partition("Running an archive:")[2], re.M)
+    assert sorted(listed) == sorted(load().commands)
 
 
 @pytest.mark.parametrize(

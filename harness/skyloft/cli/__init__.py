@@ -13,10 +13,33 @@ from skyloft.cli import commands
 from skyloft.errors import SkyloftError
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+#: Who uses the commands of each module, in the order of `--help`.
+AUDIENCES = {
+    "Running an archive": ["demo", "servers", "users", "backup", "replicate", "heal"],
+    "Getting telemetry in": ["listen", "ingest", "payload"],
+    "Following a flight": ["read", "flight", "alerts", "withdraw"],
+    "Developing for CouchDB": ["new", "deploy"],
+    "Running a push service": ["channels", "mirror"],
+}
+
+
+class _ByAudience(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for audience, modules in AUDIENCES.items():
+            rows = [
+                (name.ljust(10), command.get_short_help_str(formatter.width - 14))
+                for module in modules
+                for name, command in self.commands.items()
+                if command.callback and command.callback.__module__.endswith(f".{module}")
+            ]
+            with formatter.section(audience):
+                formatter.write_dl(rows)
+
+
+@click.group(cls=_ByAudience, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="skyloft")
 def cli() -> None:
-    """An archive for high-altitude-balloon telemetry, and a SimplePush channel store.
+    """Track and archive high-altitude balloons, and deploy and test any CouchDB project.
 
     Start with `skyloft demo` to look around, or `skyloft up` to run your own.
     """
