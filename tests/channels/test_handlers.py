@@ -2,6 +2,7 @@
 
 import pytest
 
+from skyloft.operations.heal import healers
 from tests.support import Http, unique
 
 CHANNEL = {"chid": "c/1?", "uaid": "u", "token": "_t.-"}
@@ -40,6 +41,44 @@ def test_a_removal_in_the_middle_of_notify_leaves_no_ack(db):
     call(db, "remove", token=CHANNEL["token"], uaid="u")
     rest = db.post("/_design" + first.headers["Location"].partition("/_design")[2], json=body)
     assert (rest.json()["error"], db.docs()) == ("unknown_token", [])
+
+
+def test_a_channel_that_is_registered_again_survives_healing(settings, db, store):
+    """Its id also has a removal from an earlier conflict, which was the end of an earlier life."""
+    token, id = CHANNEL["token"], f"channel:{CHANNEL['token']}"
+    call(db, "register", **CHANNEL)
+    first = store.database.get(id)
+    call(db, "remove", token=token, uaid="u")
+    history = {"start": 3, "ids": ["a" * 32, "b" * 32, first["_rev"][2:]]}
+    rival = first | {"_rev": "3-" + "a" * 32, "_revisions": history, "version": "7"}
+    store.database.save([rival], new_edits=False)
+
+    def healed():
+        for healer in healers(settings):
+            healer.catch_up()
+        return store.get_by_token(token)
+
+    assert healed() is None
+    assert call(db, "register", **CHANNEL) == "created"
+    assert healed()
+    assert call(db, "notify", token=token, version=1) == "updated"
+    assert healed().version == 1
+
+
+def test_the_longest_names_fit_in_the_redirects(db):
+    channel = {"chid": '"' * 256, "uaid": "\\" * 256, "token": "t" * 256}
+    assert call(db, "register", **channel) == "created"
+    assert call(db, "notify", **channel, version=1) == "updated"
+    assert (call(db, "remove", **channel), db.docs()) == ("removed", [])
+
+
+def test_documents_with_random_ids_are_named_in_the_path(db):
+    db.put("/x", json={"type": "channel", "version": "1", "note": "kept", **CHANNEL})
+    db.put("/y", json={"type": "ack", "version": "1", **CHANNEL})
+    assert call(db, "ack/y", uaid="u", version=1) == "removed"
+    assert call(db, "notify/x", version=2) == "updated"
+    assert [(d["version"], d.get("note")) for d in db.docs()] == [("2", None), ("2", "kept")]
+    assert (call(db, "remove/x", uaid="u"), db.docs()) == ("removed", [])
 
 
 def test_refusals(db):

@@ -1,5 +1,8 @@
 """`ChannelStore`: each rule, on real CouchDB."""
 
+import json
+import threading
+from contextlib import suppress
 from dataclasses import replace
 
 import pytest
@@ -14,7 +17,7 @@ from skyloft.channels.records import (
     UnknownToken,
 )
 from tests.proxy import Proxy
-from tests.support import at_once
+from tests.support import at_once, run, unique
 
 MAX = 2**63 - 1
 
@@ -174,3 +177,71 @@ def test_removal_racing_with_notifications_leaves_no_ack(store):
 def test_a_plain_delete_frees_the_chid(store):
     store.database.delete(store.database.get(f"channel:{store.register('c', 'u').token}"))
     assert store.register("c", "v").uaid == "v"
+
+
+@pytest.fixture
+def channel(shared_settings):
+    """A new channel in a database that other tests use too, and its store."""
+    with ChannelStore(shared_settings) as store:
+        yield store.register(unique("c"), unique("u")), store
+
+
+@pytest.mark.parametrize(
+    ("request_with", "operation", "expected"),
+    [
+        (b'[{"_id":"ack:', lambda store, c: store.notify(c.token, 7).version, 7),
+        (b'[{"_id":"channel:', lambda store, c: store.notify(c.token, 7).version, 7),
+        (b'[{"_id":"channel:', lambda store, c: store.notify(c.token).version, 2),
+        (b'{"version":"7"}', lambda store, c: store.raise_version(c.token, 7).version, 7),
+        (b'"_deleted":true', lambda store, c: store.acknowledge(c.uaid, c.chid, 1), True),
+        (b'[{"_id":"channel:', lambda store, c: store.remove_uaid(c.uaid), 1),
+    ],
+)
+def test_a_write_whose_reply_is_lost_still_succeeds(
+    shared_settings, channel, request_with, operation, expected
+):
+    channel, store = channel
+    store.notify(channel.token, 1)
+    with LosingProxy(shared_settings.couchdb_urls[0], request_with) as proxy:
+        far = ChannelStore(replace(shared_settings, couchdb_urls=(proxy.url,)))
+        assert (operation(far, channel), proxy.lost) == (expected, True)
+
+
+class LosingProxy(Proxy):
+    """Passes on the first request that holds `marker`, and cuts the connection at its reply."""
+
+    def __init__(self, url, marker):
+        self.marker, self.lost, self._doomed = marker, False, None
+        super().__init__(url)
+
+    def _relay(self, source, sink, from_client):
+        with suppress(OSError):
+            while (data := source.recv(65536)) and source is not self._doomed:
+                if from_client and self.marker in data and not self.lost:
+                    self.lost, self._doomed = True, sink
+                sink.sendall(data)
+        self._close(source, sink)
+
+
+def test_notify_chooses_the_next_version(channel):
+    channel, store = channel
+    raced = at_once(lambda _: store.notify(channel.token).version, range(6))
+    assert sorted(raced) == [1, 2, 3, 4, 5, 6]
+    given = [99, None, 1099, None, MAX - 1, None, None]
+    *raised, last = store.notify_many((channel.token, version) for version in given)
+    assert [each.version for each in raised] == [99, 100, 1099, 1100, MAX - 1, MAX]
+    assert (type(last), pending(store, channel.uaid)) == (StaleVersion, [(channel.chid, MAX)])
+
+
+def test_waiting_for_a_notification(channel):
+    channel, store = channel
+    other = store.register(unique("c"), unique("u"))
+    assert store.wait(channel.uaid, 0.05) == []
+    threading.Timer(0.05, store.notify, [other.token]).start()
+    threading.Timer(0.3, store.notify, [channel.token, 4]).start()
+    assert store.wait(channel.uaid, 30) == store.wait(channel.uaid) == [replace(channel, version=4)]
+
+
+def test_the_command_prints_versions_as_strings(shared_settings, channel):
+    printed = run(shared_settings, "channel", "notify", channel[0].token, MAX, "--json").stdout
+    assert json.loads(printed)["version"] == str(MAX)

@@ -45,3 +45,12 @@ exports.version = function (value) {
 // In a request, a version may also be a number that is small enough to be exact.
 exports.requestedVersion = (value) =>
   exports.version(Number.isSafeInteger(value) ? String(value) : value);
+
+// One higher. The highest version has no next, and stays.
+exports.nextVersion = (version) =>
+  version === MAX_VERSION
+    ? version
+    : version.replace(
+        /([0-8]?)(9*)$/,
+        (_, digit, nines) => `${Number(digit) + 1}${"0".repeat(nines.length)}`
+      );

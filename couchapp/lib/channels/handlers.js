@@ -1,145 +1,105 @@
-// The update handlers. One sees a single document, so an operation on several is a chain of 307
-// redirects, ordered so that breaking it off loses nothing and repeating it is safe.
+// The protocol for plain HTTP. An update handler sees a single document, so a chain of 307 redirects
+// visits each document that the operation reads, and then each that its plan writes.
 const fields = require("lib/channels/fields");
+const protocol = require("lib/channels/protocol");
 const rules = require("lib/channels/rules");
+const trails = require("lib/channels/trail");
 const http = require("lib/http");
 const refuse = require("lib/refuse");
 const { limits } = require("lib/settings");
 
-const handle = (req, work) => http.handle(req, limits.message_bytes, work);
-const answer = (doc, result, extra) => [
-  doc,
-  http.reply(Object.assign({ ok: true, result }, extra)),
-];
-const start = (req, type, body) =>
-  http.redirect(req, rules.idOf(type, { token: fields.token(body.token) }));
+const ids = (owner, ...types) => (owner ? types.map((type) => rules.idOf(type, owner)) : []);
 
-// Writes `doc`, if there is one, and passes the caller on with what is known of the channel.
-function onward(doc, req, handler, type, known) {
-  return [doc, http.redirect(req, rules.idOf(type, known), known, handler)[1]];
-}
+// For each handler: the types that it `reads` by token, of which the caller may name the first by
+// its id; `more` ids, given what was found; the operation to `plan`; and what to `show` of its value.
+const HANDLERS = {
+  register: {
+    reads: [],
+    more: (op, docs) =>
+      ids(rules.registration(op), "claim").concat(
+        ids(op.token && op, "channel", "ack"),
+        ids(docs[0], "channel", "ack")
+      ),
+    plan: protocol.register,
+  },
+  notify: {
+    reads: ["channel", "ack"],
+    plan: (op, docs) =>
+      protocol.notify({ token: op.token, versions: [fields.requestedVersion(op.version)] }, docs),
+    show: ([outcome]) =>
+      outcome.error ? refuse.because(outcome.code, outcome.error, outcome.reason) : outcome,
+  },
+  pending: { reads: ["ack"], plan: protocol.pending },
+  version: { reads: ["channel"], plan: protocol.version },
+  ack: { reads: ["ack"], plan: protocol.acknowledge, show: () => ({}) },
+  remove: {
+    // The channel is read before the ack, so a racing notification is seen or conflicts.
+    reads: ["channel", "ack"],
+    more: (op, docs) => ids(docs[0] || (op.chid && rules.registration(op)), "claim"),
+    plan: protocol.remove,
+  },
+};
 
-function expectType(doc, type) {
+// The first call of a chain. A document that it names tells the token.
+function begin(handler, doc, req, body) {
+  const [type] = handler.reads;
+  if (!type || !req.id) {
+    return trails.start(undefined, type ? fields.token(body.token) : body.token);
+  }
   if (doc && doc.type !== type) {
     refuse.invalid("the id", `must be that of a document of type ${type}`);
   }
+  return trails.start(req.id, doc ? doc.token : body.token && fields.token(body.token));
 }
 
-// The claim, then the channel. If the token turns out to be taken, back to give the claim up.
-exports.register = (doc, req) =>
-  handle(req, (body) => {
-    const wanted = rules.registration(body);
-    if (req.id === rules.idOf("claim", wanted)) {
-      if (req.query.taken) {
-        const ours = doc && doc.uaid === wanted.uaid && doc.token === req.query.taken;
-        return [ours ? rules.deletion(doc) : null, handle(req, rules.refuseToken)[1]];
-      }
-      const claim = doc || rules.create("claim", wanted, { time: Date.now() });
-      rules.checkHolder(claim, wanted);
-      if (!claim.token) {
-        refuse.invalid("token", "is needed: CouchDB's JavaScript cannot make a secret one");
-      }
-      return onward(doc ? null : claim, req, "register", "channel", { token: claim.token });
-    }
-    if (!req.query.token || req.id !== rules.idOf("channel", req.query)) {
-      return http.redirect(req, rules.idOf("claim", wanted));
-    }
-    if (doc && (doc.chid !== wanted.chid || doc.uaid !== wanted.uaid)) {
-      return http.redirect(req, rules.idOf("claim", wanted), { taken: doc.token });
-    }
-    const channel =
-      doc ||
-      rules.create("channel", Object.assign(wanted, { token: req.query.token }), { version: "0" });
-    return answer(doc ? null : channel, doc ? "unchanged" : "created", rules.describe(channel));
-  });
+function toRead(handler, op, trail) {
+  const own = ids(op.token && op, ...handler.reads);
+  if (trail.first) {
+    own[0] = trail.first;
+  }
+  return Array.from(new Set(own.concat(handler.more ? handler.more(op, trail.docs) : [])));
+}
 
-// Checks the version, then goes on to `pending` and from there to `version`.
-exports.notify = (doc, req) =>
-  handle(req, (body) => {
-    if (!req.id) {
-      return start(req, "channel", body);
-    }
-    const { chid, uaid, token } = rules.raise(doc, fields.requestedVersion(body.version));
-    return http.redirect(
-      req,
-      rules.idOf("ack", doc),
-      { chid, uaid, token, channel: doc._id },
-      "pending"
-    );
-  });
+function visit(handler, doc, req, body) {
+  const trail = req.query.trail ? trails.fromQuery(req.query) : begin(handler, doc, req, body);
+  const op = { chid: body.chid, uaid: body.uaid, token: trail.token, version: body.version };
+  const goTo = (id, saved, next) => [saved, http.redirect(req, id, trails.toQuery(next))[1]];
+  const restart = (saved) => {
+    const fresh = trails.start(trail.first, trail.token);
+    return goTo(toRead(handler, op, fresh)[0], saved, fresh);
+  };
 
-exports.pending = (doc, req) =>
-  handle(req, (body) => {
-    if (!req.id) {
-      return start(req, "ack", body);
-    }
-    expectType(doc, "ack");
-    if (req.query.orphan) {
-      return [doc && rules.deletion(doc), handle(req, () => rules.raise(null))[1]];
-    }
-    const channel = rules.registration(req.query.channel ? req.query : body);
-    if (doc) {
-      rules.checkOwner(doc, channel.uaid);
-    } else if (req.id !== rules.idOf("ack", { token: fields.token(channel.token) })) {
-      refuse.invalid("the id", "must be ack:<token>");
-    }
-    const ack = rules.pend(doc, channel, fields.requestedVersion(body.version));
-    if (req.query.channel) {
-      return [ack, http.redirect(req, req.query.channel, { pended: channel.token }, "version")[1]];
-    }
-    return answer(ack, ack ? (doc ? "updated" : "created") : "unchanged");
-  });
+  if (req.id && req.id === toRead(handler, op, trail)[trail.read]) {
+    trail.read += 1;
+    trail.docs = trail.docs.concat(doc || []);
+  }
+  const unread = toRead(handler, op, trail)[trail.read];
+  if (unread) {
+    return goTo(unread, null, trail);
+  }
 
-exports.version = (doc, req) =>
-  handle(req, (body) => {
-    if (!req.id) {
-      return start(req, "channel", body);
-    }
-    if (!doc && req.query.pended) {
-      // The channel was removed in the middle of `notify`, whose notification now has to go too.
-      return http.redirect(
-        req,
-        rules.idOf("ack", { token: req.query.pended }),
-        { orphan: 1 },
-        "pending"
-      );
-    }
-    const raised = rules.raise(doc, fields.requestedVersion(body.version));
-    return answer(raised, "updated", rules.describe(raised));
-  });
+  const isHere = (seen) => doc && seen._id === doc._id && seen._rev === doc._rev;
+  const plan = handler.plan(
+    op,
+    trail.docs.map((seen) => (isHere(seen) ? doc : seen))
+  );
+  const writes = [].concat(...plan.steps).slice(trail.written);
+  const saved = writes.length && writes[0]._id === req.id ? writes.shift() : null;
+  if (saved && (doc ? !isHere(saved) : saved._rev)) {
+    return restart(null);
+  }
+  trail.written += saved ? 1 : 0;
+  if (writes.length) {
+    return goTo(writes[0]._id, saved, trail);
+  }
+  if (!plan.result) {
+    return restart(saved);
+  }
+  const shown = handler.show ? handler.show(plan.value) : plan.value;
+  return [saved, http.reply(Object.assign({ ok: true, result: plan.result }, shown))];
+}
 
-exports.ack = (doc, req) =>
-  handle(req, (body) => {
-    if (!req.id) {
-      return start(req, "ack", body);
-    }
-    const version = fields.requestedVersion(body.version);
-    expectType(doc, "ack");
-    if (doc) {
-      rules.checkOwner(doc, body.uaid);
-    }
-    return doc && rules.isAcknowledged(doc, version)
-      ? answer(rules.deletion(doc), "removed")
-      : answer(null, "unchanged");
-  });
-
-// The channel, then its pending notification, then its claim.
-exports.remove = (doc, req) =>
-  handle(req, (body) => {
-    if (!req.id) {
-      return start(req, "channel", body);
-    }
-    if (doc) {
-      rules.checkOwner(doc, body.uaid);
-    }
-    const { chid, token } = req.query.token ? req.query : doc || body;
-    const known = { token: fields.token(token), chid: chid ? fields.name(chid, "chid") : "" };
-    const deletion = doc && doc.token === token ? rules.deletion(doc) : null;
-    const next = !req.query.token
-      ? "ack"
-      : known.chid && req.id === rules.idOf("ack", known) && "claim";
-    const result = deletion || req.query.result === "removed" ? "removed" : "unchanged";
-    return next
-      ? onward(deletion, req, "remove", next, Object.assign(known, { result }))
-      : answer(deletion, result);
-  });
+Object.keys(HANDLERS).forEach((name) => {
+  exports[name] = (doc, req) =>
+    http.handle(req, limits.message_bytes, (body) => visit(HANDLERS[name], doc, req, body));
+});

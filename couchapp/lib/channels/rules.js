@@ -1,16 +1,18 @@
-// What each operation does to one document. The handlers and the batch planner share these.
+// The channel store's documents, and what may happen to a single one.
 //
 // Besides `channel` and `ack` documents there is a `claim`, with the id chid:<chid>. A channel's id
 // is its token, so it takes this second document to make two registrations of a chid collide.
+// A `device` records when the push service last saw a uaid.
 const fields = require("lib/channels/fields");
+const json = require("lib/json");
 const refuse = require("lib/refuse");
+const { channelIds } = require("lib/settings");
 
-const ID_FIELD = { channel: "token", ack: "token", claim: "chid" };
-const ID_PREFIX = { channel: "channel:", ack: "ack:", claim: "chid:" };
+exports.idOf = (type, owner) => channelIds[type][0] + owner[channelIds[type][1]];
 
-exports.ID_PREFIX = ID_PREFIX;
-
-exports.idOf = (type, owner) => ID_PREFIX[type] + owner[ID_FIELD[type]];
+// Whether something that a caller passes for a stored document is safe to plan with.
+exports.isDoc = (doc) =>
+  json.isObject(doc) && (doc._deleted || doc.type === "claim" || typeof doc.version === "string");
 
 // A new document for the channel that `owner` describes.
 exports.create = function (type, owner, extra) {
@@ -19,6 +21,18 @@ exports.create = function (type, owner, extra) {
 };
 
 exports.deletion = (doc) => ({ _id: doc._id, _rev: doc._rev, _deleted: true });
+
+exports.generation = (doc) => parseInt(doc._rev, 10);
+
+// The generation of the removal after which a channel was registered anew, or 0. Healing needs it
+// to tell this life of a token from an earlier one. A handler cannot see a removed document, and so
+// cannot note `reborn` as it registers; but only a registration writes version 0.
+exports.life = function (doc) {
+  if (Number.isInteger(doc.reborn)) {
+    return doc.reborn;
+  }
+  return (doc.type === "channel" && doc.version === "0" && exports.generation(doc) - 1) || 0;
+};
 
 exports.registration = (body) => ({
   chid: fields.name(body.chid, "chid"),
@@ -33,20 +47,19 @@ exports.checkHolder = function (holder, wanted) {
   }
 };
 
-exports.refuseToken = () =>
-  refuse.because(409, "token_taken", "this token belongs to another channel");
-
 exports.checkOwner = function (doc, uaid) {
-  if (doc.uaid !== fields.name(uaid, "uaid")) {
+  if (doc.uaid !== uaid) {
     refuse.because(403, "not_owner", "this channel belongs to another uaid");
   }
 };
 
-// The channel at a higher version.
-exports.raise = function (channel, version) {
-  if (!channel || channel.type !== "channel") {
+// The channel at a higher version: the one requested or, for null, the next.
+exports.raise = function (channel, requested) {
+  const wanted = requested === null ? null : fields.requestedVersion(requested);
+  if (!channel) {
     refuse.because(404, "unknown_token", "no channel has this token");
   }
+  const version = wanted || fields.nextVersion(channel.version);
   if (!fields.isHigher(version, channel.version)) {
     refuse.because(
       409,
@@ -54,7 +67,7 @@ exports.raise = function (channel, version) {
       `version ${version} is not above the channel's ${channel.version}`
     );
   }
-  return Object.assign({}, channel, { version });
+  return Object.assign({}, channel, { version, reborn: exports.life(channel) || undefined });
 };
 
 // The ack document to write so that `version` is pending, or null if that or a higher one is.
@@ -64,7 +77,5 @@ exports.pend = function (ack, channel, version) {
   }
   return fields.isHigher(version, ack.version) ? Object.assign({}, ack, { version }) : null;
 };
-
-exports.isAcknowledged = (ack, version) => !fields.isHigher(ack.version, version);
 
 exports.describe = ({ chid, uaid, token, version }) => ({ chid, uaid, token, version });

@@ -6,11 +6,12 @@ Ours are found by id. AeroGear's have random ids, and are found through the view
 from collections import defaultdict
 from collections.abc import Iterable
 
+from skyloft.channels.ids import id_of
 from skyloft.couch import Database, Json
 
 
 class Gatherer:
-    """Each public method gives a list of documents for each of its items."""
+    """Each method that is named after an operation gives a list of documents for each item."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -23,51 +24,63 @@ class Gatherer:
                 found[row["key"]].append(row["value"]["doc"])
         return found
 
+    def claims(self, chids: Iterable[str]) -> dict[str, list[Json]]:
+        found = self._database.fetch(id_of("claim", chid) for chid in chids)
+        return defaultdict(list, {claim["chid"]: [claim] for claim in found.values()})
+
     def register(self, items: list[Json]) -> list[list[Json]]:
+        """Nothing is looked for under a token that is `fresh` from the random generator."""
+        chosen = [[] if item["fresh"] else [item["token"]] for item in items]
         by_chid = self.view("channel", (item["chid"] for item in items))
-        by_token = self.view("token", (item["token"] for item in items))
-        claims = self._database.fetch(f"chid:{item['chid']}" for item in items)
+        by_token = self.view("token", (token for some in chosen for token in some))
+        claims = self.claims(item["chid"] for item in items)
         # Read last, so that a channel is never missed whose claim was seen.
-        tokens = [
-            {item["token"], claims.get(f"chid:{item['chid']}", item)["token"]} for item in items
+        ids = [
+            _ids({*some, *(claim["token"] for claim in claims[item["chid"]])})
+            for item, some in zip(items, chosen, strict=True)
         ]
-        ids = [[f"{kind}:{t}" for t in pair for kind in ("channel", "ack")] for pair in tokens]
         by_id = self._database.fetch((id for some in ids for id in some), deleted=True)
         return [
             _current(by_chid[item["chid"]] + by_token[item["token"]], by_id)
-            + _pick(claims, [f"chid:{item['chid']}"])
+            + claims[item["chid"]]
             + _pick(by_id, some)
             for item, some in zip(items, ids, strict=True)
         ]
 
     def notify(self, items: list[Json]) -> list[list[Json]]:
-        ids = [[f"channel:{item['token']}", f"ack:{item['token']}"] for item in items]
-        by_id = self._database.fetch(id for pair in ids for id in pair)
-        others = self.view(
-            "token", (i["token"] for i in items if f"channel:{i['token']}" not in by_id)
-        )
+        tokens = [item["token"] for item in items]
+        by_id = self._database.fetch(_ids(tokens))
+        others = self.view("token", (t for t in tokens if id_of("channel", t) not in by_id))
         acks = self.view("unacks", (doc["uaid"] for docs in others.values() for doc in docs))
         found = []
-        for item, pair in zip(items, ids, strict=True):
-            channels = others[item["token"]]
+        for token in tokens:
+            channels = others[token]
             theirs = [a for c in channels for a in acks[c["uaid"]] if a["chid"] == c["chid"]]
-            found.append(_current(channels + theirs, by_id) + _pick(by_id, pair))
+            found.append(_current(channels + theirs, by_id) + _pick(by_id, _ids([token])))
         return found
 
     def acknowledge(self, items: list[Json]) -> list[list[Json]]:
-        channels = self.view("channel", (item["chid"] for item in items))
-        acks = self.view("unacks", (item["uaid"] for item in items))
-        by_chid = defaultdict(list, channels)
-        for ack in (ack for docs in acks.values() for ack in docs):
-            by_chid[ack["chid"]].append(ack)
-        return [by_chid[item["chid"]] for item in items]
+        """An item's `hint` is its likely token. If the ack is there, that spares the views."""
+        acks = self._database.fetch(id_of("ack", i["hint"]) for i in items if i.get("hint"))
+        hinted = {(ack["uaid"], ack["chid"]): [ack] for ack in acks.values()}
+        by_chid = self._by_chid([i for i in items if (i["uaid"], i["chid"]) not in hinted])
+        return [hinted.get((i["uaid"], i["chid"])) or by_chid[i["chid"]] for i in items]
 
     def remove(self, items: list[Json]) -> list[list[Json]]:
-        claims = self._database.fetch(f"chid:{item['chid']}" for item in items)
-        return [
-            docs + _pick(claims, [f"chid:{item['chid']}"])
-            for item, docs in zip(items, self.acknowledge(items), strict=True)
-        ]
+        claims = self.claims(item["chid"] for item in items)
+        by_chid = self._by_chid(items)
+        return [by_chid[item["chid"]] + claims[item["chid"]] for item in items]
+
+    def _by_chid(self, items: list[Json]) -> dict[str, list[Json]]:
+        found = self.view("channel", (item["chid"] for item in items))
+        for acks in self.view("unacks", (item["uaid"] for item in items)).values():
+            for ack in acks:
+                found[ack["chid"]].append(ack)
+        return found
+
+
+def _ids(tokens: Iterable[str]) -> list[str]:
+    return [id_of(type, token) for token in tokens for type in ("channel", "ack")]
 
 
 def _pick(docs: dict[str, Json], ids: list[str]) -> list[Json]:

@@ -2,10 +2,8 @@
 
 from typing import Any
 
-import redis
-
 from skyloft.channels.mirror import layout
-from skyloft.channels.mirror.connection import connect, translate
+from skyloft.channels.mirror.connection import connect, redis_errors
 from skyloft.channels.records import Channel
 from skyloft.settings import Settings
 
@@ -13,8 +11,9 @@ from skyloft.settings import Settings
 class Lookups:
     """Fast reads that lag CouchDB by the sync's delay. Safe to share between threads."""
 
-    def __init__(self, settings: Settings | None = None) -> None:
-        self._redis = connect(settings or Settings.load())
+    def __init__(self, settings: Settings | None = None, patience: float = 10) -> None:
+        """A Redis that is silent for `patience` seconds counts as down."""
+        self._redis = connect(settings or Settings.load(), patience)
 
     def version(self, token: str) -> int | None:
         # With a colon it is no token, and would name one of the other keys.
@@ -39,8 +38,18 @@ class Lookups:
         versions = self._ask("MGET", *(layout.PENDING_OF_CHID + c for c in chids)) if chids else []
         return {chid: int(v) for chid, v in zip(chids, versions, strict=True) if v is not None}
 
+    def chids_of(self, tokens: list[str]) -> list[str | None]:
+        """`chid` for many tokens, in one request."""
+        return self._ask("MGET", *(layout.CHID_OF_TOKEN + t for t in tokens)) if tokens else []
+
+    def tokens_of(self, chids: list[str]) -> list[str | None]:
+        """The token of each of these channels, in one request."""
+        pipeline = self._redis.pipeline(transaction=False)
+        for chid in chids:
+            pipeline.hget(layout.CHANNEL_OF_CHID + chid, "token")
+        with redis_errors():
+            return list(pipeline.execute())
+
     def _ask(self, *command: str) -> Any:
-        try:
+        with redis_errors():
             return self._redis.execute_command(*command)  # type: ignore[no-untyped-call]
-        except redis.RedisError as error:
-            raise translate(error) from None

@@ -1,0 +1,1 @@
+"""The SimplePush service: WebSockets for devices, and endpoints for application servers."""
