@@ -84,7 +84,7 @@ def test_channels(settings):
         return json.loads(run(settings, "channel", *args, "--json").stdout)
 
     token = run(settings, "channel", "register", "c", "u", "--token", "-h_t").stdout.strip()
-    expected = {"chid": "c", "uaid": "u", "token": "-h_t", "version": 2**63 - 1}
+    expected = {"chid": "c", "uaid": "u", "token": "-h_t", "version": str(2**63 - 1)}
     assert channel("notify", token, 2**63 - 1) == channel("show", "c") == expected
     assert channel("pending", "u") == channel("show", "--uaid", "u") == [expected]
     assert channel("ack", "u", "c", 2**63 - 1) == {"cleared": True}
