@@ -77,6 +77,8 @@ def test_documents_with_random_ids_are_named_in_the_path(db):
     db.put("/y", json={"type": "ack", "version": "1", **CHANNEL})
     assert call(db, "ack/y", uaid="u", version=1) == "removed"
     assert call(db, "notify/x", version=2) == "updated"
+    assert call(db, "notify", token=CHANNEL["token"], version=3) == "unknown_token"
+    assert call(db, "pending/z", **CHANNEL, version=3) == "bad_request"
     assert [(d["version"], d.get("note")) for d in db.docs()] == [("2", None), ("2", "kept")]
     assert (call(db, "remove/x", uaid="u"), db.docs()) == ("removed", [])
 

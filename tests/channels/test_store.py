@@ -189,12 +189,12 @@ def channel(shared_settings):
 @pytest.mark.parametrize(
     ("request_with", "operation", "expected"),
     [
-        (b'[{"_id":"ack:', lambda store, c: store.notify(c.token, 7).version, 7),
-        (b'[{"_id":"channel:', lambda store, c: store.notify(c.token, 7).version, 7),
-        (b'[{"_id":"channel:', lambda store, c: store.notify(c.token).version, 2),
+        (b'{"docs":[{"_id":"ack:', lambda store, c: store.notify(c.token, 7).version, 7),
+        (b'{"docs":[{"_id":"channel:', lambda store, c: store.notify(c.token, 7).version, 7),
+        (b'{"docs":[{"_id":"channel:', lambda store, c: store.notify(c.token).version, 2),
         (b'{"version":"7"}', lambda store, c: store.raise_version(c.token, 7).version, 7),
         (b'"_deleted":true', lambda store, c: store.acknowledge(c.uaid, c.chid, 1), True),
-        (b'[{"_id":"channel:', lambda store, c: store.remove_uaid(c.uaid), 1),
+        (b'{"docs":[{"_id":"channel:', lambda store, c: store.remove_uaid(c.uaid), 1),
     ],
 )
 def test_a_write_whose_reply_is_lost_still_succeeds(

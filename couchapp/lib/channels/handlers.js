@@ -10,8 +10,9 @@ const { limits } = require("lib/settings");
 
 const ids = (owner, ...types) => (owner ? types.map((type) => rules.idOf(type, owner)) : []);
 
-// For each handler: the types that it `reads` by token, of which the caller may name the first by
-// its id; `more` ids, given what was found; the operation to `plan`; and what to `show` of its value.
+// For each handler: the types that it `reads` by token, the first of which the caller may name by
+// its id, and which it perhaps `creates`; `more` ids, given what was found; the operation to
+// `plan`; and what to `show` of its value.
 const HANDLERS = {
   register: {
     reads: [],
@@ -24,12 +25,17 @@ const HANDLERS = {
   },
   notify: {
     reads: ["channel", "ack"],
-    plan: (op, docs) =>
-      protocol.notify({ token: op.token, versions: [fields.requestedVersion(op.version)] }, docs),
+    // An ack with no channel is an orphan only if this chain wrote it. Else its channel may have
+    // a random id, which only a view could find.
+    plan: (op, docs, wrote) =>
+      protocol.notify(
+        { token: op.token, versions: [fields.requestedVersion(op.version)] },
+        wrote || docs.some((doc) => doc.type === "channel") ? docs : []
+      ),
     show: ([outcome]) =>
       outcome.error ? refuse.because(outcome.code, outcome.error, outcome.reason) : outcome,
   },
-  pending: { reads: ["ack"], plan: protocol.pending },
+  pending: { reads: ["ack"], creates: true, plan: protocol.pending },
   version: { reads: ["channel"], plan: protocol.version },
   ack: { reads: ["ack"], plan: protocol.acknowledge, show: () => ({}) },
   remove: {
@@ -49,7 +55,11 @@ function begin(handler, doc, req, body) {
   if (doc && doc.type !== type) {
     refuse.invalid("the id", `must be that of a document of type ${type}`);
   }
-  return trails.start(req.id, doc ? doc.token : body.token && fields.token(body.token));
+  const token = doc ? doc.token : body.token && fields.token(body.token);
+  if (!doc && handler.creates && req.id !== rules.idOf(type, { token })) {
+    refuse.invalid("the id", `must be ${rules.idOf(type, { token: "<token>" })}`);
+  }
+  return trails.start(req.id, token);
 }
 
 function toRead(handler, op, trail) {
@@ -65,7 +75,7 @@ function visit(handler, doc, req, body) {
   const op = { chid: body.chid, uaid: body.uaid, token: trail.token, version: body.version };
   const goTo = (id, saved, next) => [saved, http.redirect(req, id, trails.toQuery(next))[1]];
   const restart = (saved) => {
-    const fresh = trails.start(trail.first, trail.token);
+    const fresh = trails.start(trail.first, trail.token, trail.wrote || trail.written > 0);
     return goTo(toRead(handler, op, fresh)[0], saved, fresh);
   };
 
@@ -81,7 +91,8 @@ function visit(handler, doc, req, body) {
   const isHere = (seen) => doc && seen._id === doc._id && seen._rev === doc._rev;
   const plan = handler.plan(
     op,
-    trail.docs.map((seen) => (isHere(seen) ? doc : seen))
+    trail.docs.map((seen) => (isHere(seen) ? doc : seen)),
+    trail.wrote
   );
   const writes = [].concat(...plan.steps).slice(trail.written);
   const saved = writes.length && writes[0]._id === req.id ? writes.shift() : null;

@@ -2,13 +2,14 @@
 //
 // `first` is an id that the caller named, `token` the channel's once it is known, `docs` what was
 // found at the `read` ids visited, and `written` the number of the plan's writes that are saved.
+// A chain that starts again after a race remembers whether it `wrote` anything.
 const rules = require("lib/channels/rules");
 const refuse = require("lib/refuse");
 
 // All that a plan depends on. Other fields are kept since a write is planned where its document is.
 const CARRIED = "_id _rev type chid uaid token version after time leased".split(" ");
 
-exports.start = (first, token) => ({ first, token, docs: [], read: 0, written: 0 });
+exports.start = (first, token, wrote) => ({ first, token, wrote, docs: [], read: 0, written: 0 });
 
 // CouchDB takes addresses of up to 8 kB, so each text is spelt once and then referred to by number.
 exports.toQuery = function (trail) {

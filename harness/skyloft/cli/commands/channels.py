@@ -1,8 +1,9 @@
 """`channel`."""
 
 import re
+from collections.abc import Callable
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from skyloft.channels.records import Channel
     from skyloft.channels.store import ChannelStore
 
+F = TypeVar("F", bound=Callable[..., Any])
 # A token may start with a dash.
 _DASHES = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
 
@@ -49,7 +51,7 @@ def _seconds(text: str | float) -> float:
     return float(match[1]) * {"m": 60, "h": 3_600, "d": 86_400}.get(match[2], 1)
 
 
-def _limit(flag: str, name: str, kind: click.ParamType, help: str) -> Any:
+def _limit(flag: str, name: str, kind: Any, help: str) -> Callable[[F], F]:
     default = getattr(Options, name)
     return click.option(flag, name, type=kind, default=default, show_default=True, help=help)
 
