@@ -15,7 +15,7 @@ from skyloft.web.context import INTAKE, body_of, caller_of, parse_json
 from skyloft.web.refusal import Refusal
 
 _UNENCODED_DATA = re.compile(r'(?:^|&)data=(?=\{\s*")')
-_LISTENER_TYPES = {"listener_telemetry": "LISTENER_TELEM", "listener_information": "LISTENER_INFO"}
+_KINDS = "payload_telemetry|listener_telemetry|listener_information"
 
 
 def _fields(body: bytes) -> dict[str, str]:
@@ -63,15 +63,15 @@ async def transition(request: web.Request) -> web.Response:
         "callsign": _text(form, "callsign"),
         "time_created": form.get("time_created") or form.get("time"),
     }
-    if type := _LISTENER_TYPES.get(request.match_info["kind"]):
-        message |= {"type": type, "data": _json(form, "data")}
-    else:
+    if (kind := request.match_info["kind"]) == "payload_telemetry":
         data = {"_raw": _raw(form)}
         message |= {"type": "RECEIVED_TELEM", "data": data, "metadata": _json(form, "metadata")}
-    await request.app[INTAKE].store_one(caller, Upload(message, sender=caller.user, live=True))
+        upload = Upload(message, "message", caller.user, live=True)
+    else:
+        message |= {"type": kind, "data": _json(form, "data")}
+        upload = Upload(message, "document", caller.user, live=True)
+    await request.app[INTAKE].store_one(caller, upload)
     return web.Response(text="OK")
 
 
-routes = [
-    web.post(f"/transition/{{kind:payload_telemetry|{'|'.join(_LISTENER_TYPES)}}}", transition)
-]
+routes = [web.post(f"/transition/{{kind:{_KINDS}}}", transition)]

@@ -13,10 +13,10 @@ from skyloft.errors import SkyloftError
 def replicate(url: str, stop: bool) -> None:
     """Keep the archive in step with another site's, both ways.
 
-    URL is that site's CouchDB, with an account that has the replicator role. Add the archive's
-    name to it if that is not habitat.
+    URL is that site's gateway, with an account that has the replicator role. Its CouchDB will do
+    too; add the archive's name to that address if it is not habitat.
 
-    Example: skyloft replicate https://car:PASSWORD@couch.example.org
+    Example: skyloft replicate https://car:PASSWORD@balloons.example.org
     """
     from skyloft.operations import replicate as replication
     from skyloft.settings import Settings

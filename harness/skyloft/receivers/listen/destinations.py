@@ -1,0 +1,97 @@
+"""Where `listen` sends: the archive on this machine, or a gateway."""
+
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
+from typing import Protocol
+from urllib.parse import unquote_to_bytes, urlsplit
+
+import orjson
+import requests
+
+from skyloft.archive.records import Outcome
+from skyloft.archive.store import Store
+from skyloft.couch import Json
+from skyloft.errors import LoginFailed, SkyloftError, Unavailable
+from skyloft.settings import Settings
+
+_CONNECT_AND_READ_SECONDS = (5, 30)
+
+
+class Destination(Protocol):
+    #: Safe to print.
+    name: str
+
+    def send(self, messages: Sequence[Json]) -> list[Outcome]:
+        """Raises `SkyloftError` unless every message has been stored or refused."""
+
+
+class Local:
+    def __init__(self, load: Callable[[], Settings]) -> None:
+        settings = load()
+        if not settings.couchdb_urls:
+            raise SkyloftError("there is no archive here; run `skyloft up`, or give --to URL")
+        self.name = f"the archive {settings.archive_db}"
+        self._load = load
+        self._store: Store | None = None
+
+    def send(self, messages: Sequence[Json]) -> list[Outcome]:
+        self._store = self._store or Store(self._load())
+        try:
+            return self._store.add_many(messages)
+        except SkyloftError:
+            self._store.database.couch.close()
+            self._store = None  # CouchDB may come back on another port.
+            raise
+
+
+class Gateway:
+    def __init__(self, url: str) -> None:
+        try:
+            parts = urlsplit(url.strip())
+            usable = parts.scheme in {"http", "https"} and parts.hostname and parts.port != 0
+        except ValueError:
+            usable = False
+        if not usable or "@" in parts.path + parts.query + parts.fragment:
+            raise SkyloftError(
+                "--to looks like https://NAME:PASSWORD@balloons.example.org/, "
+                "with any / ? # or @ in the password percent-encoded"
+            )
+        self.name = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path.rstrip('/')}"
+        self._session = requests.Session()
+        if parts.username:
+            login = unquote_to_bytes(parts.username), unquote_to_bytes(parts.password or "")
+            self._session.auth = requests.auth.HTTPBasicAuth(*login)
+
+    def send(self, messages: Sequence[Json]) -> list[Outcome]:
+        # From this, the archive can tell how wrong the clock is that dated the messages.
+        clock = {"time_uploaded": datetime.now(UTC)}
+        try:
+            reply = self._session.post(
+                f"{self.name}/messages",
+                orjson.dumps([message | clock for message in messages]),
+                headers={"Content-Type": "application/json"},
+                timeout=_CONNECT_AND_READ_SECONDS,
+                allow_redirects=False,
+            )
+        except requests.exceptions.SSLError:
+            raise Unavailable(f"TLS to {self.name} failed; check its certificate") from None
+        except requests.RequestException:
+            raise Unavailable(f"{self.name} is out of reach") from None
+        return self._outcomes(reply, len(messages))
+
+    def _outcomes(self, reply: requests.Response, count: int) -> list[Outcome]:
+        try:
+            answer = reply.json()
+            if reply.status_code == 200 and isinstance(answer, list) and len(answer) == count:
+                return [
+                    Outcome(each["result"], error=each.get("error"), reason=each.get("reason"))
+                    for each in answer
+                ]
+            reason = str(answer["reason"])[:200]
+        except (ValueError, KeyError, TypeError):
+            # Such as a hotel's or a hotspot's sign-in page.
+            raise Unavailable(
+                f"{self.name} answered {reply.status_code}, but not as a skyloft gateway does"
+            ) from None
+        kind = LoginFailed if reply.status_code in {401, 403} else Unavailable
+        raise kind(f"{self.name} answered {reply.status_code}: {reason}")
