@@ -3,6 +3,7 @@
 import re
 from contextlib import contextmanager
 
+from skyloft.couch import Database
 from tests.support import Http, background, eventually
 
 
@@ -22,3 +23,9 @@ def gateway(settings, *options, port=0):
 
 def upload_path(id):
     return f"/habitat/_design/payload_telemetry/_update/add_listener/{id}"
+
+
+def readings(settings, payload):
+    """The rows that the archive has made of a payload's sentences and records."""
+    database = Database(settings.couch(), settings.archive_db)
+    return database.page("archive/readings", startkey=[payload], endkey=[payload, {}], reduce=False)

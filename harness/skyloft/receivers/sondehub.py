@@ -9,6 +9,8 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any, TypeGuard
 
+import orjson
+
 from skyloft.couch import Json
 from skyloft.errors import SkyloftError
 from skyloft.receivers.record import reception
@@ -90,6 +92,10 @@ def telemetry(record: object) -> Json:
     """The message for a record as it is uploaded or exported. Raises `BadRecord`."""
     if not isinstance(record, dict):
         raise BadRecord("a record must be an object")
+    try:
+        orjson.dumps(record)
+    except TypeError as error:  # Half a surrogate pair, say, which Python's own JSON lets in.
+        raise BadRecord(f"the record cannot be kept: {error}") from None
     payload, callsign = _text(record, "payload_callsign"), _text(record, "uploader_callsign")
     if not (time := moment(record.get("datetime"))):
         raise BadRecord('datetime must be a date and time, such as "2027-01-02T12:00:00Z"')

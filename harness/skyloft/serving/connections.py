@@ -43,6 +43,7 @@ class Connection(asyncio.BufferedProtocol):
         self._http = http
         self._serving = False
         self._upgraded = False
+        self._promised = 0
         self._body: StreamReader | None = None
         #: When the client last did what the server was waiting for.
         self.heard = time.monotonic()
@@ -57,10 +58,12 @@ class Connection(asyncio.BufferedProtocol):
 
     def begin(self, request: web.Request) -> None:
         self._serving, self._body = True, request.content
+        self._promised = request.content_length or 0
         self._upgraded = "Upgrade" in request.headers and not request.body_exists
 
     def end(self, reply_bytes: int) -> None:
         self._serving = self._upgraded = False
+        self._promised = 0
         self.heard = time.monotonic()
         self.hold("headers", 0)
         self.hold("reply", reply_bytes)
@@ -74,6 +77,10 @@ class Connection(asyncio.BufferedProtocol):
         """Whether the next move is the client's."""
         owes_body = self._in_body() and self.transport.is_reading()
         return not self._serving or owes_body or self.held["unsent"] > 0
+
+    def burden(self, now: float) -> float:
+        """What it holds or has promised to send, weighted by how long it has been silent."""
+        return max(sum(self.held.values()), self._promised) * (now - self.heard + 0.1)
 
     def measure_unsent(self) -> None:
         if (unsent := self.transport.get_write_buffer_size()) < self.held["unsent"]:
@@ -153,7 +160,7 @@ class Crowd:
             for each in self.members - {grower}
             if (each.give_up_body or each.keeps_waiting()) and any(each.held.values())
         ]
-        others.sort(key=lambda each: sum(each.held.values()) * (now - each.heard))
+        others.sort(key=lambda each: each.burden(now))
         # A tenth more than is needed, so that the next few bytes cost no search.
         while others and self._held > self.bounds.held_bytes * 0.9:
             self._shed(others.pop(), Crowded, "held memory that others needed")

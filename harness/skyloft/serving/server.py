@@ -23,6 +23,8 @@ _SPARE_FILES = 400
 _SWEEP_SECONDS = 0.25
 _SWEEPS_A_REPORT = 20
 _SHUTDOWN_SECONDS = 30
+# A refused body is read and dropped for this long, so that its sender gets to see the refusal.
+_LINGER_SECONDS = 5
 
 # The event loop cannot safely close a connection that is stuck in sendfile().
 web_fileresponse.NOSENDFILE = True  # type: ignore[misc]
@@ -38,6 +40,7 @@ class Server:
             app,
             access_log=None,
             auto_decompress=False,
+            lingering_time=_LINGER_SECONDS,
             read_bufsize=READ_BYTES,
             shutdown_timeout=_SHUTDOWN_SECONDS,
         )

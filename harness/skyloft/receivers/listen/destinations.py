@@ -77,6 +77,8 @@ class Gateway:
             raise Unavailable(f"TLS to {self.name} failed; check its certificate") from None
         except requests.RequestException:
             raise Unavailable(f"{self.name} is out of reach") from None
+        if reply.status_code == 413 and (half := len(messages) // 2):
+            return self.send(messages[:half]) + self.send(messages[half:])
         return self._outcomes(reply, len(messages))
 
     def _outcomes(self, reply: requests.Response, count: int) -> list[Outcome]:
