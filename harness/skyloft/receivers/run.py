@@ -1,18 +1,27 @@
 """Storing files' records, and counting what became of them."""
 
+import hashlib
 import io
+import sqlite3
+import zlib
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import datetime
+from gzip import BadGzipFile
 
+from skyloft.archive.configurations import warnings
+from skyloft.archive.records import Outcome
 from skyloft.archive.store import Store
 from skyloft.archive.upload import Upload
 from skyloft.couch import Json
-from skyloft.errors import SkyloftError
-from skyloft.receivers import formats
-from skyloft.receivers.calendar import Calendar
-from skyloft.receivers.records import Unreadable
+from skyloft.receivers.files import formats
+from skyloft.receivers.files.context import Context, Options
+from skyloft.receivers.files.records import BadFile, ConfigurationDoc
+from skyloft.receivers.sondehub import BadRecord
+
+_CONFIGURATIONS_A_CALL = 200
 
 
 @dataclass(frozen=True)
@@ -33,47 +42,103 @@ class Counts:
     refused: int = 0
 
 
+class _Seen:
+    """The receptions that a file has had, kept on disk so that memory stays flat.
+
+    Only the first of each is stored. A repeat with another time would overwrite it on every run.
+    """
+
+    def __init__(self) -> None:
+        self._table = sqlite3.connect("")
+        self._table.execute("CREATE TABLE seen (id INTEGER PRIMARY KEY)")
+
+    def is_new(self, message: Json) -> bool:
+        key = f"{message['data']['_raw']} {message['callsign']}".encode(errors="replace")
+        id = int.from_bytes(hashlib.blake2b(key, digest_size=8).digest(), signed=True)
+        return bool(self._table.execute("INSERT OR IGNORE INTO seen VALUES (?)", (id,)).rowcount)
+
+    def close(self) -> None:
+        self._table.close()
+
+
 class Ingest:
-    """One run. `notify` is told of each refusal, and of any day that had to be assumed."""
+    """One run. `notify` is told of each refusal, and of anything that had to be assumed."""
 
-    def __init__(self, callsign: str | None, day: date | None, notify: Callable[[str], None]):
+    def __init__(self, archive: Store, options: Options, notify: Callable[[str], None]) -> None:
         self.counts = Counts()
-        self._callsign = callsign
-        self._day = day
+        self._archive = archive
+        self._options = options
         self._notify = notify
-        self._places: deque[tuple[str, int]] = deque()
+        self._sent: deque[tuple[str, int, Upload]] = deque()
+        self._waiting: list[tuple[str, Json]] = []
+        #: Whether stored sentences are due to be parsed again.
+        self.reconfigured = False
 
-    def store(self, archive: Store, sources: Iterable[Source]) -> None:
-        messages = (message for source in sources for message in self._messages(source))
-        for outcome in archive.add_stream(messages):
-            name, line = self._places.popleft()
-            if outcome.result == "created":
-                self.counts.created += 1
-            elif outcome.result == "updated":
-                self.counts.merged += 1
-            elif outcome.result == "unchanged":
-                self.counts.unchanged += 1
-            else:
-                self._refuse(f"{name}: line {line}", outcome.reason)
-
-    def _messages(self, source: Source) -> Iterator[Json | Upload]:
-        calendar = Calendar(self._day, source.saved, lambda t: self._notify(f"{source.name}: {t}"))
-        empty = True
+    def store(self, sources: Iterable[Source]) -> None:
+        """Read every file. If it is interrupted, `counts` still says what was stored."""
+        uploads = (upload for source in sources for upload in self._uploads(source))
         try:
-            for line, found in formats.read(source.stream, self._callsign, calendar):
-                empty = empty and found is None
-                if found is None:
-                    self.counts.skipped += 1
-                elif isinstance(found, Unreadable):
-                    self._refuse(f"{source.name}: line {line}", found.reason)
-                else:
-                    self._places.append((source.name, line))
-                    yield found
-        except (SkyloftError, UnicodeError) as error:
-            self._refuse(source.name, str(error))
+            for _ in self._archive.add_stream(uploads):
+                self._count_next()
+        except BaseException:
+            self._archive.abandon()
+            raise
+        finally:
+            while self._sent:
+                self._count_next()
+
+    def _uploads(self, source: Source) -> Iterator[Upload]:
+        name, database = source.name, self._archive.database
+        context = Context(name, source.saved, self._options, database, self._notify)
+        try:
+            with closing(_Seen()) as seen:
+                for line, found in formats.read(source.stream, context):
+                    if found is None:
+                        self.counts.skipped += 1
+                    elif isinstance(found, BadRecord):
+                        self._refuse(f"{name}: line {line}", str(found))
+                    elif isinstance(found, ConfigurationDoc):
+                        self._waiting.append((f"{name}: line {line}", found.doc))
+                        if source.saved is None or len(self._waiting) == _CONFIGURATIONS_A_CALL:
+                            self._configure()
+                    elif isinstance(found, Upload) or seen.is_new(found):
+                        upload = found if isinstance(found, Upload) else Upload(found)
+                        if self._waiting:
+                            self._configure()
+                        self._sent.append((name, line, upload))
+                        yield upload
+                    else:
+                        self.counts.unchanged += 1
+        except (BadFile, UnicodeError) as error:
+            self._refuse(name, str(error))
+        except (BadGzipFile, EOFError, zlib.error) as error:
+            self._refuse(name, f"its compression is damaged or cut off ({error})")
+        self._configure()
+
+    def _configure(self) -> None:
+        waiting, self._waiting = self._waiting, []
+        outcomes = self._archive.configurations.add([doc for _, doc in waiting]) if waiting else []
+        for (place, doc), outcome in zip(waiting, outcomes, strict=True):
+            self._count(outcome, place)
+            if outcome.ok:
+                self.reconfigured |= outcome.result != "unchanged"
+                for warning in warnings(doc):
+                    self._notify(f"{place}: {warning}")
+
+    def _count_next(self) -> None:
+        name, line, upload = self._sent.popleft()
+        if upload.outcome:
+            self._count(upload.outcome, f"{name}: line {line}")
+
+    def _count(self, outcome: Outcome, place: str) -> None:
+        if outcome.result == "created":
+            self.counts.created += 1
+        elif outcome.result == "updated":
+            self.counts.merged += 1
+        elif outcome.result == "unchanged":
+            self.counts.unchanged += 1
         else:
-            if empty:
-                self._notify(f"{source.name}: holds no sentence or message; is it the right file?")
+            self._refuse(place, outcome.reason)
 
     def _refuse(self, place: str, reason: str | None) -> None:
         self.counts.refused += 1

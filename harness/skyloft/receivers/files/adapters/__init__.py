@@ -1,0 +1,1 @@
+"""A module for each program whose files we read, turning its records into messages."""

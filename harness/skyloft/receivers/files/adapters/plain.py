@@ -1,0 +1,35 @@
+"""Any table of times and positions, as SD cards and spreadsheets hold them."""
+
+from collections.abc import Iterator
+
+from skyloft.couch import Json
+from skyloft.receivers.files.context import Context
+from skyloft.receivers.files.records import Records
+from skyloft.receivers.files.tables import positions
+from skyloft.receivers.files.tables.positions import Point
+from skyloft.receivers.files.tables.table import Table
+from skyloft.receivers.record import reception
+from skyloft.receivers.sondehub import BadRecord
+
+
+def message(point: Point, callsign: str) -> Json:
+    place = (point.latitude, point.longitude, point.altitude)
+    return reception(point.payload, point.time, *place, callsign=callsign, readings=point.others)
+
+
+def read(table: Table, context: Context) -> Records:
+    width = len(table.header.columns)
+    previous: Json = {}
+
+    def convert(point: Point) -> Iterator[Json]:
+        nonlocal previous
+        if any(point.cells[width:]):
+            raise BadRecord("more cells than the header has; is there a comma inside a value?")
+        # What a payload logged on board, it heard itself.
+        found = message(point, context.options.callsign or point.payload)
+        if found["data"] == previous.get("data") and found != previous:
+            context.notify("of rows with the same time and position, only the first is kept")
+        previous = found
+        yield found
+
+    return positions.read(table, context, convert)

@@ -1,0 +1,1 @@
+"""Tables, as loggers and spreadsheets save them."""
