@@ -10,6 +10,7 @@ from urllib.parse import SplitResult, quote, unquote, urlencode, urlsplit
 import orjson
 import requests
 from requests.adapters import HTTPAdapter
+from requests.auth import HTTPBasicAuth
 
 from skyloft.errors import Conflict, CouchError, LoginFailed, NotFound, SkyloftError, Unavailable
 
@@ -138,7 +139,7 @@ class Couch:
             path = f"{path}?{_query(params)}"
         data = body if body is None or isinstance(body, bytes) else orjson.dumps(body)
         logins = self._logins
-        if self.name and not self.session:
+        if self.name and not (self.session or self._http.auth):
             self._log_in(logins)
             logins = self._logins
         reply = self._send(method, path, data, headers, timeout)
@@ -155,11 +156,16 @@ class Couch:
                 return
             login = orjson.dumps({"name": self.name, "password": self._password})
             reply = self._send("POST", "/_session", login, {}, None)
+            if reply.status_code == 404 and not self._http.auth:
+                # A gateway keeps no sessions for programs, and wants the password every time.
+                self._http.auth = HTTPBasicAuth(self.name.encode(), self._password.encode())
+                self._logins += 1
+                return
             if reply.status_code == 403:
                 raise Unavailable(
                     f"CouchDB has locked {self.name!r} out after wrong passwords; wait five minutes"
                 )
-            if reply.status_code == 401:
+            if reply.status_code == 401 or self._http.auth:
                 raise LoginFailed(
                     f"CouchDB at {self.address} refused the password for {self.name!r}; "
                     "check the name and password in the address"
