@@ -9,11 +9,11 @@ import urllib3
 
 from benchmarks import data
 from benchmarks.bench import Bench, command, fill, seconds
+from skyloft.archive.hiding import stretch
 from skyloft.couch import Database
 from skyloft.design import stage
 from skyloft.flights.archive import Archive
 from skyloft.flights.exports import FORMATS
-from skyloft.flights.queries import track_range
 from skyloft.operations.deploying import deploy
 
 
@@ -49,7 +49,7 @@ def run(bench: Bench) -> None:
         )
 
         ways = {
-            "the view": lambda: ours.page("archive/track", **track_range("T")),
+            "the view": lambda: ours.page("archive/track", **stretch("T"), reduce=False),
             "`Archive.track`": lambda: list(archive.track("T")),
             "`track --format json`": lambda: command(settings, "track", "T", "--format", "json"),
         }

@@ -1,8 +1,55 @@
-"""What is known of payloads, their flights and their listeners."""
+"""What is known of payloads, their flights and their listeners. Units are metres and seconds."""
 
-from dataclasses import dataclass
-from datetime import datetime
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from enum import StrEnum
 from typing import Any
+
+from skyloft.errors import SkyloftError
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+#: A payload in the air that has been silent for this many seconds is lost.
+LOST_AFTER = 600
+
+#: Signal-to-noise ratio in dB, strength in dBm and frequency in Hz.
+Signal = tuple[float | None, float | None, float | None]
+
+
+def to_datetime(milliseconds: float) -> datetime:
+    return _EPOCH + timedelta(0, 0, 0, round(milliseconds))
+
+
+def to_milliseconds(time: datetime) -> int:
+    return round(time.timestamp() * 1000)
+
+
+class NoFlight(SkyloftError):
+    """There is no such flight."""
+
+
+class NoPrediction(SkyloftError):
+    """The landing cannot be predicted, and the text says why."""
+
+
+class Phase(StrEnum):
+    """What a payload was doing when it was last heard."""
+
+    GROUND = "on the ground"
+    ASCENDING = "ascending"
+    FLOATING = "floating"
+    DESCENDING = "descending"
+    LANDED = "landed"
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a payload was, or will be, at one moment."""
+
+    time: datetime
+    latitude: float
+    longitude: float
+    altitude: float | None
 
 
 @dataclass(slots=True)
@@ -15,18 +62,113 @@ class Point:
     altitude: float | None
     receivers: list[str]
     data: dict[str, Any] | None = None
+    ascent_rate: float | None = None
+    #: Why the point is no part of the track.
+    left_out: str | None = None
+
+
+@dataclass(slots=True)
+class Reading:
+    """One transmission, with or without a fix, however many documents hold it."""
+
+    time: datetime
+    latitude: float | None
+    longitude: float | None
+    altitude: float | None
+    receivers: list[str]
+    signals: dict[str, Signal]
+    fields: dict[str, Any]
+    text: str
+    count: int
+    ascent_rate: float | None
+    left_out: str | None
 
 
 @dataclass(frozen=True)
-class Payload:
-    """A payload and its last position. `sentences` counts those that hold a position."""
+class Flight:
+    """A flight, or a spell on the ground. An event that was not heard is None."""
 
-    name: str
-    sentences: int
+    #: The times of the first and last points.
+    start: datetime
+    end: datetime
+    payload: str
+    address: str
+    name: str | None
+    phase: Phase
+    launch: Place | None
+    burst: Place | None
+    landing: Place | None
+    last: Place
+    highest: float | None
+    #: These three are smoothed, and hold at `last`. The heading is in degrees from north.
+    ascent_rate: float | None
+    speed: float | None
+    heading: float | None
+    distance: float
+    points: int
+    #: The times of the first and last transmissions, with or without a fix.
+    since: datetime
+    until: datetime
+
+    @property
+    def flew(self) -> bool:
+        return self.phase is not Phase.GROUND
+
+    def lost(self, now: datetime, silence: float = LOST_AFTER) -> Place | None:
+        """Its last place, if it has since gone unheard in the air for `silence` seconds.
+
+        One that has always been heard less often than every two minutes is given longer.
+        """
+        usual = (self.end - self.start).total_seconds() / max(self.points - 1, 1)
+        limit = timedelta(seconds=silence * max(usual / 120, 1))
+        aloft = self.phase not in {Phase.GROUND, Phase.LANDED}
+        return self.last if aloft and now - self.until >= limit else None
+
+
+@dataclass(frozen=True)
+class Expectation:
+    """What is assumed until the balloon bursts. The rate is the one at sea level."""
+
+    burst_altitude: float = 30_000
+    descent_rate: float = 5
+
+    def __post_init__(self) -> None:
+        if not 100 <= self.burst_altitude <= 60_000:
+            raise SkyloftError("a burst altitude is from 100 to 60000, in metres")
+        if not 0.1 <= self.descent_rate <= 100:
+            raise SkyloftError("a descent rate is from 0.1 to 100, in metres a second")
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """A landing, which four times in five is within `radius` of this place."""
+
     time: datetime
     latitude: float
     longitude: float
     altitude: float | None
+    radius: float
+    #: At sea level: learnt from the descent, or else expected.
+    descent_rate: float | None
+    path: list[Place] = field(repr=False)
+    #: These two are given on the way up.
+    burst: Place | None = None
+    if_burst_now: "Prediction | None" = None
+
+
+@dataclass(frozen=True)
+class Payload:
+    """A payload and its last point. `sentences` counts the transmissions that hold a position."""
+
+    name: str
+    sentences: int
+    time: datetime | None
+    latitude: float | None
+    longitude: float | None
+    altitude: float | None
+    transmissions: int
+    last_heard: datetime
+    phase: Phase | None
 
 
 @dataclass(frozen=True)
@@ -43,8 +185,16 @@ class Listener:
 
 
 @dataclass(frozen=True)
-class Flight:
-    """The times of a flight's first and last points."""
+class FlightListener:
+    """A listener's part in one flight: its best signal, its greatest range and its last place."""
 
-    start: datetime
-    end: datetime
+    callsign: str
+    receptions: int
+    last_heard: datetime | None
+    snr: float | None
+    rssi: float | None
+    frequency: float | None
+    range: float | None
+    latitude: float | None
+    longitude: float | None
+    chase: bool

@@ -1,31 +1,48 @@
 """`payloads`, `listeners`, `flights` and `track`."""
 
-import difflib
 import sys
 from typing import TYPE_CHECKING
 
 import click
 
 from skyloft.cli import cli
-from skyloft.cli.output import json_option, print_json, print_records, print_table
-from skyloft.errors import SkyloftError
+from skyloft.cli.output import json_option, print_json, print_records, print_table, say
 from skyloft.flights.exports import FORMATS, export
 
 if TYPE_CHECKING:
     from skyloft.flights.archive import Archive
+    from skyloft.flights.records import Flight
+
+flight_option = click.option(
+    "--flight",
+    "which",
+    metavar="FLIGHT",
+    help="A flight's address or name, or its number: 1 is the first, -1 the latest.",
+)
 
 
-def _archive(payload: str | None = None) -> "Archive":
+def open_archive(payload: str | None = None) -> "Archive":
     """The archive, which has to hold `payload` if one is named."""
     from skyloft.flights.archive import Archive
 
     archive = Archive()
-    if payload is not None and not archive.count(payload):
-        names = {known.name.upper(): known.name for known in archive.payloads()}
-        similar = difflib.get_close_matches(payload.upper(), names, 1)
-        hint = f"did you mean {names[similar[0]]!r}?" if similar else "see `skyloft payloads`"
-        raise SkyloftError(f"no payload {payload!r} has sent a position; {hint}")
+    if payload is not None:
+        archive.check(payload)
     return archive
+
+
+def print_flights(found: "list[Flight]", numbered: bool = False) -> None:
+    def row(number: int, flight: "Flight") -> list[object]:
+        events = (flight.launch, flight.burst, flight.landing)
+        return [
+            *(number if numbered else flight.payload, flight.address, flight.name, flight.phase),
+            *(flight.start, flight.end, *(event and f"{event.time:%T}" for event in events)),
+            *(flight.highest and round(flight.highest), f"{flight.distance / 1000:.1f}"),
+        ]
+
+    columns = ["flight" if numbered else "payload", "address", "name", "phase", "start", "end"]
+    columns += ["launch", "burst", "landing", "highest", "km"]
+    print_table(columns, (row(number, flight) for number, flight in enumerate(found, 1)))
 
 
 @cli.command()
@@ -35,49 +52,63 @@ def payloads(as_json: bool) -> None:
 
     Example: skyloft payloads --json
     """
-    print_records(list(_archive().payloads()), as_json, "No payloads yet; try `skyloft ingest`.")
+    found = list(open_archive().payloads())
+    print_records(found, as_json, "No payloads yet; try `skyloft ingest`.")
 
 
 @cli.command()
+@click.argument("payload", required=False)
+@flight_option
 @json_option
-def listeners(as_json: bool) -> None:
+def listeners(payload: str | None, which: str | None, as_json: bool) -> None:
     """List the listeners, with what each has heard and sent.
+
+    With a payload, list those of its latest flight, with their best signals and greatest ranges.
 
     Example: skyloft listeners --json
     """
-    print_records(list(_archive().listeners()), as_json, "No listeners yet.")
+    if which is not None and payload is None:
+        raise click.UsageError("Name the payload whose flight it is.")
+    archive = open_archive(payload)
+    if payload is None:
+        print_records(list(archive.listeners()), as_json, "No listeners yet.")
+    else:
+        found = archive.flight_listeners(archive.flight(payload, which or -1))
+        print_records(found, as_json, "No listeners yet.")
 
 
 @cli.command()
-@click.argument("payload")
+@click.argument("payload", required=False)
 @json_option
-def flights(payload: str, as_json: bool) -> None:
-    """List a payload's flights.
+def flights(payload: str | None, as_json: bool) -> None:
+    """List a payload's flights, or all flights, with their phases and events.
 
     Example: skyloft flights SKYLARK
     """
-    found = _archive(payload).flights(payload)
+    found = open_archive(payload).flights(payload)
     if as_json:
         print_json(found)
+    elif found:
+        print_flights(found, numbered=payload is not None)
     else:
-        print_table(
-            ["flight", "start", "end"], ((n, f.start, f.end) for n, f in enumerate(found, 1))
-        )
+        say(f"{payload} has been heard, but with no position." if payload else "No flights yet.")
 
 
 @cli.command()
 @click.argument("payload")
 @click.option("--format", type=click.Choice(list(FORMATS), case_sensitive=False), default="table")
-@click.option("--flight", type=int, help="Only this flight: 1 is the first, -1 the latest.")
+@flight_option
 @click.option("--since", metavar="TIME", help="Only from this date or time on, in UTC.")
 @click.option("--until", metavar="TIME", help="Only up to and including this date or time.")
+@click.option("--all", is_flag=True, help="Add the points that were left out, and say why.")
 @json_option
 def track(
     payload: str,
     format: str,
-    flight: int | None,
+    which: str | None,
     since: str | None,
     until: str | None,
+    all: bool,
     as_json: bool,
 ) -> None:
     """Print or export a payload's track.
@@ -86,6 +117,6 @@ def track(
     """
     from skyloft.flights.exports.selection import select
 
-    selection = select(_archive(payload), payload, since, until, flight)
+    selection = select(open_archive(payload), payload, since, until, which, all)
     sys.stdout.buffer.writelines(export(selection, "json" if as_json else format))
     sys.stdout.buffer.flush()

@@ -1,0 +1,136 @@
+"""Each listener's part in one flight: how much it heard, how well, and from how far."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+import numpy as np
+
+from skyloft.archive.notes import EVER
+from skyloft.couch import Database, Json
+from skyloft.flights import physics
+from skyloft.flights.history import History
+from skyloft.flights.model.fixes import nearest
+from skyloft.flights.physics import Floats
+from skyloft.flights.records import Flight, FlightListener, Signal, to_datetime, to_milliseconds
+from skyloft.policy import fold
+
+_VIEW = "archive/listener_positions"
+# In milliseconds: a chase car's position is taken as its place for this long before and after.
+CAR_STAYS = 30 * 60_000
+# In metres: a chase car that heard nothing had a part in a flight if it came this near its end.
+CHASING = 300_000
+
+
+class _Whereabouts(NamedTuple):
+    """A listener's positions in time order, as rows of time, latitude, longitude and chase."""
+
+    spelling: str
+    rows: Floats
+
+
+def of_flight(database: Database, history: History, flight: Flight) -> list[FlightListener]:
+    """The listeners that heard most come first. Chase cars that were about come last."""
+    span = history.span(flight.since, flight.until)
+    groups: dict[tuple[str, ...], list[int]] = defaultdict(list)
+    signals: dict[str, list[Signal]] = defaultdict(list)
+    for index, each in enumerate(history.transmissions[span], span.start):
+        groups[each.receivers].append(index)
+        if each.signals:
+            for callsign, signal in each.signals.items():
+                signals[fold(callsign)].append(signal)
+    heard: dict[str, list[int]] = defaultdict(list)
+    spellings: dict[str, str] = {}
+    for receivers, indexes in groups.items():
+        for callsign in receivers:
+            heard[fold(callsign)] += indexes
+            spellings[fold(callsign)] = min(callsign, spellings.get(fold(callsign), callsign))
+
+    places = _whereabouts(database, flight)
+    chasing = {key: at.spelling for key, at in places.items() if _chased(at.rows, flight)}
+    found = [
+        _listener(callsign, history, flight, heard[key], signals[key], places.get(key))
+        for key, callsign in (chasing | spellings).items()
+    ]
+    return sorted(found, key=lambda listener: (-listener.receptions, listener.callsign))
+
+
+def _whereabouts(database: Database, flight: Flight) -> dict[str, _Whereabouts]:
+    """Positions during the flight, with the last before it and the first after it."""
+    since, until = to_milliseconds(flight.since), to_milliseconds(flight.until)
+    names = [row["key"][0] for row in database.rows(_VIEW, group_level=1)]
+    ranges: list[Json] = [
+        query | {"reduce": False}
+        for name in names
+        for query in (
+            {"startkey": [name, since - 1], "endkey": [name], "descending": True, "limit": 1},
+            {"startkey": [name, since], "endkey": [name, until]},
+            {"startkey": [name, until + 1], "endkey": [name, EVER], "limit": 1},
+        )
+    ]
+    rows: dict[str, list[Json]] = defaultdict(list)
+    for row in (row for page in database.pages(_VIEW, ranges) for row in page):
+        if any(row["value"][:2]):  # A GPS with no fix reports 0, 0.
+            rows[fold(row["key"][0])].append(row)
+    return {
+        key: _Whereabouts(
+            min(row["key"][0] for row in own),
+            np.array(sorted((row["key"][1], *row["value"]) for row in own), float).T,
+        )
+        for key, own in rows.items()
+    }
+
+
+def _chased(rows: Floats, flight: Flight) -> bool:
+    time, latitude, longitude, chase = rows
+    about = (time > to_milliseconds(flight.since) - CAR_STAYS) & (chase > 0)
+    about &= time < to_milliseconds(flight.until) + CAR_STAYS
+    last = physics.on_globe(np.array([flight.last.latitude]), np.array([flight.last.longitude]))
+    return bool(
+        (about & (physics.length(physics.on_globe(latitude, longitude) - last) < CHASING)).any()
+    )
+
+
+def _listener(
+    callsign: str,
+    history: History,
+    flight: Flight,
+    heard: list[int],
+    signals: list[Signal],
+    places: _Whereabouts | None,
+) -> FlightListener:
+    snrs, rssis, frequencies = ([s[n] for s in signals if s[n] is not None] for n in range(3))
+    place = None
+    if places:
+        until = to_milliseconds(flight.until)
+        time, latitude, longitude, chase = places.rows
+        index = max(int(time.searchsorted(until, "right")) - 1, 0)
+        if not chase[index] or time[index] < until + CAR_STAYS:
+            place = float(latitude[index]), float(longitude[index]), bool(chase[index])
+    return FlightListener(
+        callsign,
+        len(heard),
+        to_datetime(int(history.time[max(heard)])) if heard else None,
+        max(snrs, default=None),  # type: ignore[type-var]
+        max(rssis, default=None),  # type: ignore[type-var]
+        frequencies[-1] if frequencies else None,
+        _range(history, heard, places.rows) if places else None,
+        *(place or (None, None, False)),
+    )
+
+
+def _range(history: History, heard: list[int], rows: Floats) -> float | None:
+    """The longest straight line from the listener, as it then stood, to a good fix that it heard."""
+    time, latitude, longitude, chase = rows
+    index = np.array(heard, int)
+    index = index[history.kept[index]]
+    then = history.time[index].astype(float)
+    near = nearest(time, then)
+    at = np.where(chase[near] > 0, near, np.maximum(time.searchsorted(then, "right") - 1, 0))
+    known = (chase[at] == 0) | (abs(time[at] - then) < CAR_STAYS)
+    if not known.any():
+        return None
+    balloon = physics.on_globe(history.latitude[index], history.longitude[index])
+    balloon *= 1 + np.nan_to_num(history.altitude[index]) / physics.EARTH_RADIUS
+    return round(
+        physics.length(balloon - physics.on_globe(latitude, longitude)[:, at])[known].max()
+    )

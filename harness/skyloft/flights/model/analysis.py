@@ -1,0 +1,164 @@
+"""The model's steps in order: clean, divide, find the events, and measure."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from skyloft.flights import addresses, physics
+from skyloft.flights.model import cleaning, dividing, events, rates, reach
+from skyloft.flights.model.bounds import Bound, ranges
+from skyloft.flights.model.cleaning import Fault, Verdicts
+from skyloft.flights.model.fixes import Fixes, nearest, plain
+from skyloft.flights.physics import Floats, Indexes, Mask
+from skyloft.flights.records import Flight, Phase, Place, to_datetime
+
+_LAUNCH_DAY = addresses.LAUNCH_DAY.total_seconds()
+
+
+class Course(NamedTuple):
+    """A flight's good fixes and what happened among them, which is what a prediction needs."""
+
+    fixes: Fixes
+    story: events.Story
+
+    def sites(self) -> list[Place]:
+        """The places where the payload is known to have been on the ground."""
+        fixes, story = self
+        ends = [story.up] if story.launch or story.up or story.phase is Phase.GROUND else []
+        return [fixes.place(end) for end in ends + [story.down] * (story.phase is Phase.LANDED)]
+
+
+@dataclass
+class Analysis:
+    """Each array has an entry for every transmission. `courses` go with `flights`."""
+
+    kept: Mask
+    left_out: Verdicts
+    ascent_rate: Floats
+    speed: Floats
+    flights: list[Flight] = field(default_factory=list)
+    courses: list[Course] = field(default_factory=list)
+
+
+def analyse(
+    time: Indexes,
+    latitude: Floats,
+    longitude: Floats,
+    altitude: Floats,
+    bounds: Sequence[Bound] = (),
+    *,
+    count: Floats | None = None,
+    payload: str = "",
+) -> Analysis:
+    """`time` is in Unix milliseconds, in order. What a transmission lacks is NaN."""
+    size = len(time)
+    count = np.zeros(size) if count is None else count
+    globe = physics.on_globe(latitude, longitude)
+    heard = Fixes(time / 1000, latitude, longitude, altitude, count, globe)
+    twin = _twins(heard)
+    distinct = (twin == np.arange(size)) & ~np.isnan(latitude)
+    verdicts, good, fixes = _clean(heard, distinct)
+    kept = ~np.isnan(latitude) & (verdicts[twin] == 0)
+    analysis = Analysis(kept, verdicts[twin], np.full(size, np.nan), np.full(size, np.nan))
+    if not len(good):
+        return analysis
+
+    parts = dividing.divide(fixes, [])
+    if chosen := ranges(fixes, parts, bounds):
+        parts = dividing.divide(fixes, chosen)
+    corners = []
+    for part in parts:
+        own = fixes[part.first : part.last + 1]
+        story = events.tell(own, part.shifted(-part.first).air)
+        analysis.courses.append(Course(own, story))
+        if story.burst:
+            corners.append(part.first + story.top)
+        corners += [part.first + story.up] * bool(story.launch and story.up)
+        corners += [part.first + story.down] * bool(
+            story.landing and part.first + story.down < part.last
+        )
+    smoothed = rates.smooth(fixes, [part.first for part in parts], corners)
+    analysis.ascent_rate[good] = np.where(np.isnan(altitude[good]), np.nan, smoothed.ascent)
+    analysis.speed[good] = smoothed.speed
+    analysis.ascent_rate, analysis.speed = analysis.ascent_rate[twin], analysis.speed[twin]
+
+    # A transmission with no good fix belongs to the flight of the good fix that is nearest in time.
+    owner = nearest(fixes.time, heard.time)
+    for part, course in zip(parts, analysis.courses, strict=True):
+        ends = fixes.time[part.first] - _LAUNCH_DAY, fixes.time[part.last] + _LAUNCH_DAY
+        first = max(owner.searchsorted(part.first), heard.time.searchsorted(ends[0]))
+        limit = min(owner.searchsorted(part.last, "right"), heard.time.searchsorted(ends[1]))
+        span = slice(min(first, good[part.first]), max(limit, good[part.last] + 1))
+        points = kept[span] & distinct[span]
+        heading = rates.heading(fixes, int(smoothed.since[part.last]), part.last)
+        motion = analysis.ascent_rate[good[part.last]], smoothed.speed[part.last], heading
+        analysis.flights.append(_flight(payload, heard[span], points, course, motion))
+    return analysis
+
+
+def _twins(heard: Fixes) -> Indexes:
+    """For each transmission, the first of those next to it that have its time and position."""
+    same = (np.diff(heard.time) == 0) & (np.diff(heard.latitude) == 0)
+    same &= (np.diff(heard.longitude) == 0) & (np.diff(np.nan_to_num(heard.altitude)) == 0)
+    index = np.arange(len(heard))
+    index[1:][same] = 0
+    return np.maximum.accumulate(index)
+
+
+def _clean(heard: Fixes, distinct: Mask) -> tuple[Verdicts, Indexes, Fixes]:
+    """Every verdict, and the fixes that the flights are worked out from, with their indexes.
+
+    Fixes with no altitude are only checked against the others, unless there are no others that day.
+    """
+    flat = distinct & np.isnan(heard.altitude)
+    whole = (distinct & ~flat).nonzero()[0]
+    if len(whole) and flat.any():
+        near = whole[nearest(heard.time[whole], heard.time)]
+        flat &= abs(heard.time[near] - heard.time) < _LAUNCH_DAY
+    else:
+        flat[:] = False
+    index = (distinct & ~flat).nonzero()[0]
+    fixes = heard[index]
+    np.nan_to_num(fixes.altitude, copy=False)
+    verdicts = np.zeros(len(heard), np.uint8)
+    verdicts[index] = faults = cleaning.judge(fixes)
+    good = index[faults == 0]
+    if len(good) and (rest := flat.nonzero()[0]).size:
+        near = good[nearest(heard.time[good], heard.time[rest])]
+        allowed = reach.SIDEWAYS + reach.WIND * abs(heard.time[near] - heard.time[rest])
+        verdicts[rest[heard.apart(rest, near) > allowed]] = Fault.POSITION
+    return verdicts, good, fixes[faults == 0] if len(good) < len(index) else fixes
+
+
+def _flight(
+    payload: str,
+    heard: Fixes,
+    points: Mask,
+    course: Course,
+    motion: tuple[float, float, float | None],
+) -> Flight:
+    fixes, story = course
+    index = points.nonzero()[0]
+    start, last = heard.place(int(index[0])).time, heard.place(int(index[-1]))
+    return Flight(
+        start=start,
+        end=last.time,
+        payload=payload,
+        address=addresses.address(start),
+        name=None,
+        phase=story.phase,
+        launch=story.launch,
+        burst=story.burst,
+        landing=story.landing,
+        last=last,
+        highest=plain(np.fmax.reduce(heard.altitude[index])),
+        ascent_rate=plain(round(motion[0], 2)),
+        speed=plain(round(motion[1], 2)),
+        heading=motion[2],
+        distance=rates.distance(fixes[story.up : story.down + 1]),
+        points=len(index),
+        since=to_datetime(heard.time[0] * 1000),
+        until=to_datetime(heard.time[-1] * 1000),
+    )
