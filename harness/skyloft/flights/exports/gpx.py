@@ -1,8 +1,9 @@
-"""GPX 1.1: a track for each flight."""
+"""GPX 1.1: a waypoint for each event, and a track for each flight."""
 
 from collections.abc import Iterator
 
 from skyloft.flights.exports.track import Track, decimal, rfc3339, xml_text
+from skyloft.flights.records import Place, Point
 
 
 def write(track: Track) -> Iterator[str]:
@@ -10,15 +11,22 @@ def write(track: Track) -> Iterator[str]:
         '<?xml version="1.0" encoding="UTF-8"?>\n'
         '<gpx version="1.1" creator="skyloft" xmlns="http://www.topografix.com/GPX/1/1">\n'
     )
-    for flight in track.flights():
-        yield f"<trk><name>{xml_text(track.payload)}</name><trkseg>\n"
-        for point in flight:
-            height = "" if point.altitude is None else f"<ele>{decimal(point.altitude)}</ele>"
-            # GPX allows -180 but not 180.
-            longitude = -180 if point.longitude == 180 else point.longitude
-            yield (
-                f'<trkpt lat="{decimal(point.latitude)}" lon="{decimal(longitude)}">'
-                f"{height}<time>{rfc3339(point.time)}</time></trkpt>\n"
-            )
-        yield "</trkseg></trk>\n"
+    for flight in track.flights:
+        for name, at in track.events(flight):
+            yield _element("wpt", at, f"<name>{name}</name>")
+    for flight in track.flights:
+        if points := [_element("trkpt", point) for point in track.points(flight)]:
+            yield f"<trk><name>{xml_text(flight.name or track.payload)}</name><trkseg>\n"
+            yield from points
+            yield "</trkseg></trk>\n"
     yield "</gpx>\n"
+
+
+def _element(tag: str, place: Point | Place, more: str = "") -> str:
+    height = "" if place.altitude is None else f"<ele>{decimal(place.altitude)}</ele>"
+    # GPX allows -180 but not 180.
+    longitude = -180 if place.longitude == 180 else place.longitude
+    return (
+        f'<{tag} lat="{decimal(place.latitude)}" lon="{decimal(longitude)}">'
+        f"{height}<time>{rfc3339(place.time)}</time>{more}</{tag}>\n"
+    )

@@ -17,5 +17,7 @@ def write(track: Track) -> Iterator[str]:
             "altitude": point.altitude,
             "receivers": point.receivers,
         }
+        if track.all:
+            record["left_out"] = point.left_out
         yield f"{',' if index else ''}\n{orjson.dumps(record).decode()}"
     yield "\n]\n"

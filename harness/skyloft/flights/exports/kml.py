@@ -1,32 +1,38 @@
-"""KML: a line for each flight, drawn at its true altitude."""
+"""KML: a line for each flight, drawn at its true altitude, and a pin for each event."""
 
-import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from skyloft.flights.exports.track import Track, decimal, rfc3339, xml_text
-from skyloft.flights.records import Point
+from skyloft.flights.records import Place, Point
 
 
 def write(track: Track) -> Iterator[str]:
-    name = xml_text(track.payload)
     yield (
         '<?xml version="1.0" encoding="UTF-8"?>\n'
-        f'<kml xmlns="http://www.opengis.net/kml/2.2"><Document><name>{name}</name>\n'
+        '<kml xmlns="http://www.opengis.net/kml/2.2">'
+        f"<Document><name>{xml_text(track.payload)}</name>\n"
         '<Style id="track"><LineStyle><color>ff1e5ae6</color><width>3</width></LineStyle>'
         "<PolyStyle><color>401e5ae6</color></PolyStyle></Style>\n"
     )
-    for flight in track.flights():
-        first = list(itertools.islice(flight, 2))
-        shape = "LineString" if len(first) == 2 else "Point"
-        yield (
-            f"<Placemark><name>{name} {rfc3339(first[0].time)}</name><styleUrl>#track</styleUrl>"
-            f"<{shape}><extrude>1</extrude><altitudeMode>absolute</altitudeMode><coordinates>\n"
-        )
-        yield from map(_coordinates, itertools.chain(first, flight))
-        yield f"</coordinates></{shape}></Placemark>\n"
+    for flight in track.flights:
+        if points := list(track.points(flight)):
+            name = flight.name or f"{track.payload} {rfc3339(points[0].time)}"
+            yield from _placemark(name, "<styleUrl>#track</styleUrl>", points)
+        for name, at in track.events(flight):
+            height = "" if at.altitude is None else f", {at.altitude:,.0f} m"
+            yield from _placemark(
+                name, f"<description>{rfc3339(at.time)}{height}</description>", [at]
+            )
     yield "</Document></kml>\n"
 
 
-def _coordinates(point: Point) -> str:
-    height = "" if point.altitude is None else f",{decimal(point.altitude)}"
-    return f"{decimal(point.longitude)},{decimal(point.latitude)}{height}\n"
+def _placemark(name: str, more: str, places: Sequence[Point | Place]) -> Iterator[str]:
+    shape = "LineString" if len(places) > 1 else "Point"
+    yield (
+        f"<Placemark><name>{xml_text(name)}</name>{more}"
+        f"<{shape}><extrude>1</extrude><altitudeMode>absolute</altitudeMode><coordinates>\n"
+    )
+    for place in places:
+        height = "" if place.altitude is None else f",{decimal(place.altitude)}"
+        yield f"{decimal(place.longitude)},{decimal(place.latitude)}{height}\n"
+    yield f"</coordinates></{shape}></Placemark>\n"

@@ -16,5 +16,6 @@ def write(track: Track) -> Iterator[str]:
             f"{point.latitude:.6f}",
             f"{point.longitude:.6f}",
             "-" if point.altitude is None else point.altitude,
-            printable(", ".join(point.receivers)),
+            printable(", ".join(point.receivers))
+            + (f"  LEFT OUT: {point.left_out}" if point.left_out else ""),
         )
