@@ -119,7 +119,7 @@ def _listener(
 
 
 def _range(history: History, heard: list[int], rows: Floats) -> float | None:
-    """The longest straight line from the listener, as it then stood, to a good fix that it heard."""
+    """The longest straight line from the listener, as it then stood, to a fix that it heard."""
     time, latitude, longitude, chase = rows
     index = np.array(heard, int)
     index = index[history.kept[index]]

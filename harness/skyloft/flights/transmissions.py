@@ -11,7 +11,7 @@ from skyloft.couch import Json
 from skyloft.flights.records import Signal
 from skyloft.policy import fold
 
-# In milliseconds. A sentence with no time of its own is dated by its listeners, whose clocks differ.
+# In milliseconds. A sentence with no time of its own is dated by listeners, whose clocks differ.
 CLOCKS = 300_000
 # In degrees: how much a record may have rounded a position.
 ROUNDING = 1.1e-4

@@ -50,10 +50,14 @@ def print_flights(found: "list[Flight]", numbered: bool = False) -> None:
 def payloads(as_json: bool) -> None:
     """List the payloads, each with its last position.
 
+    If one has since been heard with no fix, the table also says when each was last heard.
+
     Example: skyloft payloads --json
     """
     found = list(open_archive().payloads())
-    print_records(found, as_json, "No payloads yet; try `skyloft ingest`.")
+    unplaced = any(payload.last_heard != payload.time for payload in found)
+    hide = ["phase"] if unplaced else ["phase", "transmissions", "last_heard"]
+    print_records(found, as_json, "No payloads yet; try `skyloft ingest`.", hide)
 
 
 @cli.command()

@@ -1,4 +1,4 @@
-"""The flight model: arrays of fixes in, flights out. It knows nothing of CouchDB or of the clock."""
+"""The flight model: arrays of fixes in, flights out. It knows nothing of CouchDB or the clock."""
 
 from skyloft.flights.model.analysis import Analysis, Course, analyse
 from skyloft.flights.model.bounds import Bound

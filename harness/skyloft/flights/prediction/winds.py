@@ -16,7 +16,7 @@ MIDDLES = (EDGES[1:] + EDGES[:-1]) / 2
 _USUAL = np.interp(
     MIDDLES, [0, 1_000, 3_000, 10_000, 12_000, 16_000, 20_000, 30_000], [4, 7, 10, 22, 22, 12, 6, 9]
 )
-# A wind is carried into unmeasured air from the mean of this many metres, and fades over the second.
+# In metres: the depth whose mean wind is carried into unmeasured air, and how soon it fades there.
 SAMPLE, FADING = 1_500, 15_000
 # How much of the difference between the descent's wind and the ascent's goes on below, and how far.
 PERSISTENCE, DEPTH = 0.7, 2_500
