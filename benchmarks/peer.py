@@ -4,11 +4,17 @@ import os
 import shlex
 import subprocess
 import tarfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
+import orjson
+
+from skyloft.couch import Database, Json
 from skyloft.servers import programs
 
 VERSION = "habitat-0.3.3"
+DRIVER = Path(__file__).with_name("habitat_driver.py2")
 REQUIREMENTS = [
     "couch-named-python==0.2.2",
     "couchdbkit==0.6.5",
@@ -44,12 +50,36 @@ class Habitat:
     def deploy(self, url: str, database: str) -> None:
         self._run("cnp-upload", url, database, self._source / "couchdb" / "designdocs.yml")
 
-    def _run(self, program: str, *args: str | Path) -> None:
+    def parse(self, database: Database, pairs: Iterable[tuple[Json, str]]) -> list[Json | None]:
+        """What its parser would store for each configuration and sentence in base64."""
+        lines = "".join(f"{orjson.dumps(pair).decode()}\n" for pair in pairs)
+        where = (database.couch.address, database.name)
+        printed = self._run("python", DRIVER, "pairs", *where, input=lines)
+        return [orjson.loads(line) for line in printed.splitlines()]
+
+    @contextmanager
+    def parsing(self, url: str, database: str) -> Iterator[None]:
+        """Its parser daemon, following a database."""
+        command = [self._prefix / "bin" / "python", DRIVER, "daemon", url, database]
+        with subprocess.Popen(command, env=self._environ(), stdout=subprocess.PIPE) as daemon:
+            try:
+                if not (daemon.stdout and daemon.stdout.readline()):
+                    raise RuntimeError("habitat's parser did not start")
+                yield
+            finally:
+                daemon.kill()
+
+    def _environ(self) -> dict[str, str]:
+        return os.environ | {"PYTHONPATH": str(self._source)}
+
+    def _run(self, program: str, *args: str | Path, input: str | None = None) -> str:
         done = subprocess.run(
             [self._prefix / "bin" / program, *args],
-            env=os.environ | {"PYTHONPATH": str(self._source)},
+            env=self._environ(),
+            input=input,
             capture_output=True,
             text=True,
         )
         if done.returncode:
             raise RuntimeError(f"habitat's {program} failed:\n{done.stderr}")
+        return done.stdout

@@ -18,13 +18,18 @@ function rewrite(line, body, filter) {
 
 const semicolonsToCommas = (line, filter) => rewrite(line, line.body.replace(/;/g, ","), filter);
 
+// As in habitat, this also trims the last field, and gives up if that holds a second *.
 function zeroPadTimes(line, filter) {
   const texts = line.body.split(",");
+  const last = texts.pop().trim();
+  texts.push(last);
   const place = option(filter, "field", 2);
-  if (!Number.isInteger(place) || !/^\d+(:\d+)*$/.test(texts[place])) {
+  const stars = last.split("*").length - (line.checksum ? 0 : 1);
+  if (!Number.isInteger(place) || !/^ *\d+(:\d+)+ *$/.test(texts[place]) || stars > 1) {
     return line;
   }
-  texts[place] = texts[place].replace(/\d+/g, (part) => String(Number(part)).padStart(2, "0"));
+  const pad = (part) => String(Number(part)).padStart(2, "0");
+  texts[place] = texts[place].split(":").map(pad).join(":");
   return rewrite(line, texts.join(), filter);
 }
 

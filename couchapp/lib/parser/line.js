@@ -3,7 +3,8 @@ const checksums = require("lib/parser/checksums");
 const refuse = require("lib/refuse");
 
 const FRAME = /^(\$\$+)([ -~]*)[\r\n]*$/;
-const CHECKSUM = /^\*(?:[0-9A-F]{2}){1,2}$/;
+const CHECKSUM = /\*(..|.[^*]..)$/;
+const HEX = /^[0-9A-Fa-f]+$/;
 
 // The frame is habitat's, which is stricter than the decoder's but needs no checksum.
 exports.read = function (bytes, text) {
@@ -11,11 +12,20 @@ exports.read = function (bytes, text) {
   if (!parts) {
     refuse.invalid("the sentence", "must start with $$ and hold only printable ASCII");
   }
-  const end = parts[2].lastIndexOf("*");
-  const tail = parts[2].slice(end).toUpperCase();
-  return CHECKSUM.test(tail)
-    ? { bytes, start: parts[1].length, body: parts[2].slice(0, end), checksum: tail.slice(1) }
-    : { bytes, start: parts[1].length, body: parts[2], checksum: "" };
+  const start = parts[1].length;
+  const tail = CHECKSUM.exec(parts[2].slice(-5));
+  if (!tail) {
+    return { bytes, start, body: parts[2], checksum: "" };
+  }
+  if (!HEX.test(tail[1])) {
+    refuse.invalid("the checksum", "is not in hex");
+  }
+  return {
+    bytes,
+    start,
+    body: parts[2].slice(0, -tail[0].length),
+    checksum: tail[1].toUpperCase(),
+  };
 };
 
 // The body, if the checksum of this kind holds.
