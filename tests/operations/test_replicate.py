@@ -119,7 +119,7 @@ def test_a_gateway_that_cannot_be_replicated_with_says_why(shared_settings, base
         base.url: "--role replicator",
         address(base, *viewer): "--role replicator",
         address(base, replicator[0], "wrong"): "refused the password",
-        address(base, *replicator) + "other": "an archive named other",
+        address(base, *replicator) + "other": "no archive named other",
         address(base, *replicator): "own address",
     }.items():
         with pytest.raises(SkyloftError, match=cause):

@@ -1,9 +1,11 @@
 """Who gets in, what they can reach, and the limits."""
 
 import socket
+from dataclasses import replace
 
 import pytest
 
+from skyloft import Archive
 from skyloft.accounts import Accounts
 from skyloft.state import State
 from tests.support import (
@@ -150,3 +152,15 @@ def test_a_client_over_its_rate_is_refused_and_others_are_not(shared_settings):
         metrics = limited.http.get("/metrics").text
     assert 'skyloft_uploads_total{result="created"} 2.0' in metrics
     assert 'skyloft_refusals_total{status="429"} 1.0' in metrics
+
+
+def test_a_parser_reads_and_writes_at_the_gateways_address(shared_settings, private):
+    auth = archive_http(account(shared_settings, "parser")[1]).auth
+    url = private.url.replace("//", "//{}:{}@".format(*auth))
+    archive = Archive(replace(shared_settings, couchdb_urls=(url,), archive_db="habitat"))
+    text = sentence(unique("T"))
+    assert archive.add(received(text)).result == "created"
+    assert doc_id(text) in [row["id"] for row in archive.database.rows("archive/unparsed")]
+    assert archive.add(telem(text, None, x=1)).result == "updated"
+    assert archive.get(doc_id(text))["data"]["x"] == 1
+    assert private.http.get("/habitat/_security", auth=auth).status_code == 404

@@ -1,6 +1,5 @@
 """Lasting two-way replication of the archive, carried out by CouchDB's own replicator."""
 
-import base64
 import hashlib
 import re
 import secrets
@@ -9,7 +8,7 @@ from urllib.parse import quote, unquote, urlsplit
 
 from skyloft.accounts import least_privilege
 from skyloft.couch import Couch, Database, Json
-from skyloft.errors import CouchError, LoginFailed, NotFound, SkyloftError
+from skyloft.errors import CouchError, NotFound, SkyloftError
 from skyloft.policy import Role
 from skyloft.settings import Settings
 from skyloft.state import State
@@ -17,10 +16,6 @@ from skyloft.state import State
 # Each site deploys its own design documents, and this account could not write them anyway.
 _NOT_DESIGN = {"_id": {"$not": {"$regex": "^_design/"}}}
 _DIRECTIONS = ("push", "pull")
-_NEEDS_ACCOUNT = (
-    "the address needs an account that may replicate; "
-    "make one there with `skyloft user add NAME --role replicator`"
-)
 # The replicator's errors are Erlang terms. These say what the common ones mean.
 _HINTS = {
     "unauthorized|forbidden": "the account or its password was refused",
@@ -45,17 +40,17 @@ class Link:
 def start(settings: Settings, url: str) -> None:
     """Replicate with the gateway or CouchDB at `url`, which may end with its archive's name."""
     remote = _remote(settings, url)
-    is_gateway = _is_gateway(remote)
+    other = Database(remote.couch(), remote.archive_db)
+    _check_account(other)
     here, there = Database(settings.couch(), settings.archive_db), _address(remote)
-    if _is_here(here, remote):
+    if _is_same(here, other):
         raise SkyloftError("that is this archive's own address; give the other site's")
     if _in_docker(settings) and urlsplit(there).hostname in {"127.0.0.1", "localhost", "::1"}:
         raise SkyloftError(
             "CouchDB runs in Docker, where loopback is the container; give another address"
         )
     name = _name(settings, there)
-    if not is_gateway:
-        remote = least_privilege(remote, f"peer-{name[-8:]}", [Role.REPLICATOR])
+    remote = least_privilege(remote, f"peer-{name[-8:]}", [Role.REPLICATOR])
     far, near = _endpoint(remote, there), _near_end(settings)
     replicator = Database(settings.couch(), "_replicator")
     replicator.create()
@@ -102,63 +97,43 @@ def _error(job: Json, info: Json) -> str | None:
     if not (error := info.get("error")):
         refused = info.get("doc_write_failures")
         return f"the receiving archive refused {refused} documents" if refused else None
-    text = " ".join(str(error).split())
+    # Some errors quote the request that failed.
+    text = re.sub(r"(Basic |AuthSession=)[\w+/=-]+", r"\1*****", " ".join(str(error).split()))
     for end in ("source", "target"):
-        basic = job[end].get("auth", {}).get("basic", {})
-        for secret in filter(None, (_token(basic) if basic else None, basic.get("password"))):
-            text = text.replace(secret, "*****")
+        if password := job[end].get("auth", {}).get("basic", {}).get("password"):
+            text = text.replace(password, "*****")
     hints = (f"{hint}: " for pattern, hint in _HINTS.items() if re.search(pattern, text))
     return next(hints, "") + text[:300]
 
 
-def _is_gateway(remote: Settings) -> bool:
-    """Whether the other site is reached by its gateway. Raises if the account cannot replicate."""
+def _check_account(there: Database) -> None:
     try:
-        roles = remote.couch().user()["roles"]
-    except NotFound:  # A gateway has no sessions.
-        roles = None
-    if roles is not None:
-        if not {"_admin", Role.REPLICATOR} & set(roles):
-            raise SkyloftError(_NEEDS_ACCOUNT)
-        Database(remote.couch(), remote.archive_db).request("GET", "/_design/archive")
-        return False
+        roles = there.couch.user()["roles"]
+    except CouchError as error:  # A gateway tells only those accounts who they are.
+        if error.status not in {401, 403, 404}:
+            raise
+        roles = []
+    if not {"_admin", Role.REPLICATOR} & set(roles):
+        raise SkyloftError(
+            "the address needs an account that may replicate; "
+            "make one there with `skyloft user add NAME --role replicator`"
+        )
     try:
-        _get(remote, "")
-    except CouchError as error:
-        if error.status == 401 and _login(remote)["username"]:
-            raise LoginFailed(
-                "the gateway refused the password; check the name and password in the address"
-            ) from None
-        if error.status in {401, 403} or "replicator" in error.reason:
-            raise SkyloftError(_NEEDS_ACCOUNT) from None
-        if error.status == 404:
-            raise SkyloftError(
-                f"that gateway does not replicate an archive named {remote.archive_db}; "
-                "check the end of the address, or upgrade skyloft there"
-            ) from None
-        raise
-    return True
+        there.request("GET", "/_design/archive")
+    except NotFound:
+        raise SkyloftError(
+            f"that site has no archive named {there.name}; check the end of the address"
+        ) from None
 
 
-def _is_here(here: Database, remote: Settings) -> bool:
+def _is_same(here: Database, there: Database) -> bool:
     """One archive has many addresses, so leave a mark here and look for it there."""
     mark = {"_id": f"_local/{secrets.token_hex(16)}"}
     mark["_rev"] = here.put(mark)
     try:
-        _get(remote, f"/{mark['_id']}")
-    except NotFound:
-        return False
+        return there.get(mark["_id"]) is not None
     finally:
         here.delete(mark)
-    return True
-
-
-def _get(remote: Settings, path: str) -> None:
-    """Ask as the replicator will, with the password in the request."""
-    login = _login(remote)
-    headers = {"Authorization": f"Basic {_token(login)}"} if login["username"] else {}
-    database = Database(Couch(remote.couch().address), remote.archive_db)
-    database.request("GET", path, headers=headers)
 
 
 def _remote(settings: Settings, url: str) -> Settings:
@@ -207,13 +182,6 @@ def _near_end(settings: Settings) -> Json:
 
 
 def _endpoint(settings: Settings, address: str) -> Json:
-    return {"url": address, "auth": {"basic": _login(settings)}}
-
-
-def _login(settings: Settings) -> Json:
-    parts = urlsplit(settings.couchdb_urls[0])
-    return {"username": unquote(parts.username or ""), "password": unquote(parts.password or "")}
-
-
-def _token(login: Json) -> str:
-    return base64.b64encode(f"{login['username']}:{login['password']}".encode()).decode()
+    login = urlsplit(settings.couchdb_urls[0])
+    basic = {"username": unquote(login.username or ""), "password": unquote(login.password or "")}
+    return {"url": address, "auth": {"basic": basic}}

@@ -13,7 +13,17 @@ from skyloft.flights.archive import Archive
 from skyloft.operations.heal import archive_healer
 from skyloft.serving import serve_until_signal
 from skyloft.settings import Settings
-from skyloft.web import forms, habitat, limits, messages, metrics, replication, sondehub
+from skyloft.web import (
+    configurations,
+    forms,
+    habitat,
+    limits,
+    messages,
+    metrics,
+    relay,
+    rockblock,
+    sondehub,
+)
 from skyloft.web.access import Access
 from skyloft.web.context import ACCESS, INTAKE, reply, turn_away
 from skyloft.web.intake import Intake
@@ -52,17 +62,19 @@ def build(settings: Settings, public: bool, rate: float) -> web.Application:
         return web.Response(body=generate_latest(metrics.REGISTRY), headers=headers)
 
     app.add_routes([web.get("/health", health), web.get("/metrics", prometheus)])
-    replication.install(app, archive.database)
     for route in [
         *habitat.routes(settings.archive_db),
         *forms.routes,
         *messages.routes,
         *sondehub.routes,
+        *configurations.routes(archive.database),
+        *rockblock.routes(settings.archive_db),
     ]:
         # An address that ends in a slash is often joined to a path that starts with one.
         app.add_routes(
             web.route(route.method, top + route.path, route.handler) for top in ("", "/")
         )
+    relay.install(app, archive.database)
     site.install(app, archive, settings.tile_url)
     return app
 
