@@ -60,7 +60,11 @@ class Settings:
     @property
     def databases(self) -> dict[str, str]:
         """Each database's name on the server, under its name in the source folders."""
-        return {"habitat": self.archive_db, "simplepush": self.channels_db}
+        return {
+            "habitat": self.archive_db,
+            "simplepush": self.channels_db,
+            "alerts": self.alerts_db,
+        }
 
     def couch(self, patience: float = READ_SECONDS) -> Couch:
         if not self.couchdb_urls:

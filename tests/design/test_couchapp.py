@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from skyloft.couch import Database
-from skyloft.design.plan import content
-from skyloft.design.render import render
+from skyloft.design.change import content
+from skyloft.operations.deploying import project
 from skyloft.testing.scratch import scratch_servers
 from tests.support import Http, account, archive_http, received, run
 
@@ -15,9 +15,10 @@ from tests.support import Http, account, archive_http, received, run
 def test_a_push_to_an_empty_server_gives_a_working_archive():
     with scratch_servers() as empty:
         assert run(empty, "push").returncode == 0
-        for design in render():
-            pushed = Database(empty.couch(), design.database).get(design.id)
-            assert ("couchapp" in pushed, content(pushed)) == (True, design.document())
+        for part in project(empty).parts.values():
+            for design in part.designs:
+                pushed = Database(empty.couch(), part.name).get(design.id)
+                assert ("couchapp" in pushed, content(pushed)) == (True, design.document())
         assert run(empty, "deploy").stdout == "unchanged\n"
 
         results = []

@@ -1,4 +1,4 @@
-"""Plan, check, stage, switch and roll back."""
+"""Plan, check, stage, switch and roll back, on skyloft's own project."""
 
 import json
 from concurrent.futures import ThreadPoolExecutor
@@ -8,9 +8,11 @@ import pytest
 
 from skyloft import SkyloftError
 from skyloft.couch import Database
-from skyloft.design.deploy import deploy, rollback
-from skyloft.design.plan import content, plan
-from skyloft.design.render import render
+from skyloft.design.change import content
+from skyloft.design.deploy import rollback
+from skyloft.design.plan import plan
+from skyloft.operations.deploying import apply, project
+from tests.design.projects import edit
 from tests.proxy import Proxy
 from tests.support import account, background, eventually, received, run, sentence, unique
 
@@ -18,10 +20,8 @@ UNPARSED = "views/habitat/archive/unparsed/map.js"
 HANDLER = "couchapp/habitat/payload_telemetry/updates/add_listener.js"
 
 
-def edit(sources, file, old, new):
-    text = (sources / file).read_text()
-    assert old in text
-    (sources / file).write_text(text.replace(old, new))
+def deploy(settings, sources, **options):
+    return apply(settings, project(settings, sources), **options)
 
 
 def live(settings):
@@ -50,7 +50,7 @@ def test_an_unchanged_deploy_writes_nothing(settings):
 def test_the_plan_shows_a_diff_and_what_would_rebuild(settings, sources, db):
     before = live(settings)
     edit(sources, HANDLER, "return", "return /* new */")
-    assert plan(settings, render(sources)).rebuilt() == []
+    assert plan(settings.couch(), project(settings, sources)).rebuilt() == []
     edit(sources, UNPARSED, "null", "1")
     db.put("/_security", json={"members": {"roles": ["_admin"]}})
     lines = run(settings, "deploy", "--plan", "--source", sources).stdout.splitlines()
@@ -65,7 +65,7 @@ def test_what_is_not_ours_is_left_alone(settings, sources, db):
     db.put("/_security", json={"members": {"names": ["ann"], "roles": ["club"]}})
     theirs = live(settings)["_design/theirs"]
     edit(sources, UNPARSED, "null", "1")
-    deploy(settings, render(sources), checked=False)
+    deploy(settings, sources, checked=False)
     members = db.get("/_security").json()["members"]
     assert (members["names"], members["roles"][:2]) == (["ann"], ["club", "viewer"])
     assert live(settings)["_design/theirs"] == theirs
@@ -91,10 +91,11 @@ def test_a_broken_file_is_named_and_nothing_goes_live(shared_settings, sources, 
     before = live(shared_settings)
     edit(sources, file, old, new)
     with pytest.raises(SkyloftError, match=f"^{file} "):
-        deploy(shared_settings, render(sources))
+        deploy(shared_settings, sources)
     assert live(shared_settings) == before
     databases = shared_settings.couch().request("GET", "/_all_dbs")
-    assert len([name for name in databases if name.startswith(shared_settings.archive_db)]) == 2
+    ours = {name for name in databases if name.startswith(shared_settings.archive_db)}
+    assert ours == set(shared_settings.databases.values())
 
 
 def test_the_new_index_is_whole_before_the_switch(settings, sources, archive):
@@ -106,16 +107,16 @@ def test_the_new_index_is_whole_before_the_switch(settings, sources, archive):
         return [row["value"] for row in archive.database.page("archive/unparsed", update="false")]
 
     archive.database.page("archive/unparsed")
-    deploy(settings, render(sources), on_progress=lambda *_: values.append(values_now()))
+    deploy(settings, sources, on_progress=lambda *_: values.append(values_now()))
     assert (values[-1], values_now()) == ([None] * 50, [1] * 50)
-    assert live(settings).keys() == {design.id for design in render()}
+    assert live(settings).keys() == {design.id for design in project(settings).designs}
 
 
 def test_no_read_fails_at_the_switch(settings, sources, archive, db):
     def deploy_twice():
         for old, new in (("null", "1"), (", 1)", ", 2)")):
             edit(sources, UNPARSED, old, new)
-            deploy(settings, render(sources), checked=False)
+            deploy(settings, sources, checked=False)
 
     def write_until(done):
         while not done.done():
@@ -140,19 +141,21 @@ def test_an_interrupted_deploy_is_finished_by_the_next(settings, sources, step):
     with Proxy(settings.couchdb_urls[0]) as proxy:
         proxy.cut_when = lambda data: step in data and not data.startswith(b"GET")
         with pytest.raises(SkyloftError):
-            deploy(replace(settings, couchdb_urls=(proxy.url,)), render(sources), checked=False)
-    deploy(settings, render(sources), checked=False)
-    assert contents(settings) == {design.id: design.document() for design in render(sources)}
-    rollback(settings)
+            deploy(replace(settings, couchdb_urls=(proxy.url,)), sources, checked=False)
+    deploy(settings, sources, checked=False)
+    assert contents(settings) == {
+        design.id: design.document() for design in project(settings, sources).designs
+    }
+    rollback(settings.couch(), project(settings))
     assert contents(settings) == before
 
 
 def test_rollback_undoes_the_last_deploy_only(settings, sources):
     edit(sources, HANDLER, "return", "return /* new */")
-    deploy(settings, render(sources), checked=False)
+    deploy(settings, sources, checked=False)
     middle = contents(settings)
     edit(sources, UNPARSED, "null", "1")
-    deploy(settings, render(sources), checked=False)
+    deploy(settings, sources, checked=False)
     done = run(settings, "rollback", "--json")
     assert json.loads(done.stdout) == {"written": [f"{settings.archive_db}/_design/archive"]}
     assert contents(settings) == middle
@@ -182,4 +185,4 @@ def test_watch_deploys_on_save_and_outlives_a_mistake(settings, sources):
         eventually(lambda: f"{UNPARSED} is broken" in process.output())
         edit(sources, UNPARSED, "((", "1")
         eventually(lambda: "wrote" in process.output())
-    assert plan(settings, render(sources)).changed() == []
+    assert plan(settings.couch(), project(settings, sources)).changed() == []

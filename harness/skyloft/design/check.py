@@ -1,7 +1,7 @@
 """Trying design documents in a scratch database on the server that they are meant for.
 
 CouchDB accepts a broken validator and then fails every write, and a broken map only gives an
-empty view. So every file is run before any goes live.
+empty view. So every changed file is run before any goes live.
 """
 
 import re
@@ -9,64 +9,74 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from skyloft.couch import Database, Json
-from skyloft.design.plan import DesignChange
-from skyloft.design.render import Design
-from skyloft.design.samples import SAMPLES, Samples
-from skyloft.errors import CouchError, DocumentFault, NotFound, SkyloftError
+from skyloft.design import lexing, specimens
+from skyloft.design.change import Change, index_of
+from skyloft.design.config import FILE
+from skyloft.design.document import Origin, views
+from skyloft.design.exercise import Exercise
+from skyloft.design.plan import Plan
+from skyloft.design.project import Part
+from skyloft.design.samples import Samples
+from skyloft.design.trial import BrokenDesign, Findings, Trial
+from skyloft.errors import CouchError, NotFound
 
-# Loads one module. If that is a wrapped map, runs it too, since a real view hides what it throws.
-_PROBE = """function (doc, req) {
-  const body = JSON.parse(req.body);
-  try {
-    const loaded = require(body.module);
-    body.docs.forEach((sample) => loaded.map(function () {})(sample));
-  } catch (thrown) {
-    return [null, { json: { fault: String(thrown[2] || thrown) } }];
-  }
-  return [null, { json: {} }];
-}"""
-_MODULE = re.compile(r"require\(\\*'([^'\\]+)")
+_MOST_SUSPECTS = 3
 
 
-class BrokenDesign(SkyloftError):
-    def __init__(self, file: str, problem: str) -> None:
-        super().__init__(f"{file} is broken, so nothing was deployed: {problem[:300]}")
-        self.file = file
-        self.problem = problem
+def check(plan: Plan) -> Findings:
+    """Raise `BrokenDesign` unless the changed code works."""
+    findings = Findings()
+    changes = {change.name: change for change in plan.designs}
+    for part, security, seeding in zip(
+        plan.project.parts.values(), plan.security, plan.seedings, strict=True
+    ):
+        own = [changes[f"{part.name}/{design.id}"] for design in part.designs]
+        if seeding.changes or any(change.changes for change in own):
+            with _scratch(security.database) as scratch, _suspecting(part, own):
+                target = None if security.live is None else security.database
+                _try_out(scratch, part, own, target, findings)
+    return findings
 
 
-def check(changes: list[tuple[Design, DesignChange]]) -> None:
-    """Raise `BrokenDesign` unless one database's design documents work."""
-    try:
-        _try_out(changes[0][1].database, [design for design, _ in changes])
-    except BrokenDesign as broken:
-        # A fault inside a module shows in whichever file calls it. What is new is the suspect.
-        edited = {
-            d.files[place] for d, change in changes for place in change.edited() if place in d.files
-        }
-        if broken.file in edited or not 0 < len(edited) <= 3:
-            raise
-        raise BrokenDesign(
-            " or ".join(sorted(edited)), f"in {broken.file}, {broken.problem}"
-        ) from None
+def _try_out(
+    scratch: Database, part: Part, changes: list[Change], target: Database | None, found: Findings
+) -> None:
+    samples = Samples(part)
+    trials = [Trial(scratch, d, c, found) for d, c in zip(part.designs, changes, strict=True)]
+    for trial in trials:
+        trial.inspect()
+        _install_views(scratch, trial)
+    tests = {
+        test
+        for trial in trials
+        for function in trial.changed
+        for place in trial.probe.uses[function]
+        for test in lexing.comparisons(trial.probe.texts[place])
+    }
+    live = [change.live for change in changes if change.live]
+    real = specimens.choose(target, live, tests) if target else []
+    exercise = Exercise(trials, samples, real, [dict([test]) for test in sorted(tests)], found)
+    exercise.validators()
+    exercise.calls()
+    exercise.documents()
+    scratch.save([_storable(doc) for doc in samples.documents + real], new_edits=False)
+    exercise.views(scratch)
+    for trial in trials:
+        idle = (place for place in trial.changed if place not in trial.exercised)
+        found.unexercised += [_describe(trial, place) for place in idle]
+    if not part.borrowed:
+        found.warnings += _strays(trials, samples)
 
 
-def _try_out(target: Database, designs: list[Design]) -> None:
-    scratch = Database(target.couch, f"{target.name}_skyloft_check")
-    samples = SAMPLES[designs[0].database]
+@contextmanager
+def _scratch(target: Database) -> Iterator[Database]:
+    scratch = Database(target.couch, f"{target.name.lstrip('_')}_skyloft_check")
     _drop(scratch)
     scratch.request("PUT", params={"q": 1})
     try:
-        for design in designs:
-            _check_modules(scratch, design, samples)
-            _install(scratch, design)
-        for design in designs:
-            if "validate_doc_update" in design.files:
-                _check_validator(scratch, design.files["validate_doc_update"], samples)
-        for design in designs:
-            _check_views(scratch, design, samples)
-        for design in designs:
-            _check_handlers(scratch, design, samples)
+        # It will hold copies of real documents, and a server may make new databases public.
+        scratch.request("PUT", "/_security", {"members": {"roles": ["_admin"]}})
+        yield scratch
     finally:
         _drop(scratch)
 
@@ -77,76 +87,51 @@ def _drop(scratch: Database) -> None:
 
 
 @contextmanager
-def _blaming(file: str) -> Iterator[None]:
+def _suspecting(part: Part, changes: list[Change]) -> Iterator[None]:
+    """A fault may show in a file that has not changed. What has is the suspect."""
     try:
         yield
-    except (CouchError, DocumentFault) as error:
-        raise BrokenDesign(file, str(error)) from None
+    except BrokenDesign as broken:
+        edited = set()
+        for design, change in zip(part.designs, changes, strict=True):
+            for place in change.edited() & design.files.keys():
+                edited |= {design.files[place], *(o.file for o in design.lines.get(place, ()))}
+        if broken.origin.file in edited or not 0 < len(edited) <= _MOST_SUSPECTS:
+            raise
+        suspects = Origin(" or ".join(sorted(edited)))
+        raise BrokenDesign(suspects, f"in {broken.origin}, {broken.problem}") from None
 
 
-def _check_modules(scratch: Database, design: Design, samples: Samples) -> None:
-    maps = {f"map{n}": place for n, place in enumerate(design.files) if place.endswith("/map")}
-    probe: Json = {
-        key: value for key, value in design.document().items() if key in {"lib", "validators"}
-    }
-    probe |= {
-        "_id": f"_design/{design.name}-probe",
-        "updates": {"probe": _PROBE},
-        "views": {"lib": design.document().get("views", {}).get("lib", {})},
-        "maps": {
-            name: f"exports.map = (emit) => ({design.texts[place].rstrip(';')}\n);"
-            for name, place in maps.items()
-        },
-    }
-    scratch.put(probe)
-    modules = [place for place in design.files if re.match("lib/|validators/|views/lib/", place)]
-    files = design.files | {f"maps/{name}": design.files[place] for name, place in maps.items()}
-    for module in [*modules, *(f"maps/{name}" for name in maps)]:
-        body = {"module": module, "docs": samples.valid if module.startswith("maps/") else []}
-        if found := scratch.call(f"{design.name}-probe", "probe", body):
-            # Where modules require each other, the innermost that is named is the broken one.
-            culprit = [module, *_MODULE.findall(found["fault"])]
-            file = next(files[name] for name in reversed(culprit) if name in files)
-            raise BrokenDesign(file, found["fault"].rpartition("raised error ")[2])
-
-
-def _install(scratch: Database, design: Design) -> None:
+def _install_views(scratch: Database, trial: Trial) -> None:
+    """CouchDB has rules of its own for them, such as the names of its reducers."""
+    document = trial.design.document()
     try:
-        scratch.put(design.document())
+        scratch.put({"_id": document["_id"], **index_of(document)})
     except CouchError as error:
-        views = [place for place in design.files if re.match("views/(?!lib/)", place)]
         quoted = re.findall(r"[`']([^`']+)[`']", error.reason)
-        named = [p for p in views if design.texts[p] in quoted or p.split("/")[1] in quoted]
-        raise BrokenDesign(design.files[named[0]] if named else design.id, error.reason) from None
+        places = [place for place in trial.probe.texts if re.match("views/(?!lib/)", place)]
+        named = [p for p in places if trial.probe.texts[p] in quoted or p.split("/")[1] in quoted]
+        raise trial.broken(named[0] if named else "views", error.reason) from None
 
 
-def _check_validator(scratch: Database, file: str, samples: Samples) -> None:
-    with _blaming(file):
-        refused = [row for row in scratch.save(samples.valid, new_edits=False) if "error" in row]
-        [wrong] = scratch.save([samples.invalid])
-    if refused:
-        raise BrokenDesign(file, f"it refuses a valid document ({refused[0]['reason']})")
-    if wrong.get("error") != "forbidden":
-        raise BrokenDesign(file, "it does not refuse an invalid document")
+def _storable(doc: Json) -> Json:
+    return {"_rev": "1-0"} | {key: doc[key] for key in doc if key != "_attachments"}
 
 
-def _check_views(scratch: Database, design: Design, samples: Samples) -> None:
-    for name in design.document().get("views", {}).keys() - {"lib"}:
-        file = design.files.get(
-            f"views/{name}/map", f"views/{design.database}/{design.name}/{name}"
-        )
-        with _blaming(file):
-            rows = scratch.page(f"{design.name}/{name}")
-        if not rows and name in samples.views:
-            raise BrokenDesign(file, "it finds nothing in documents that it is meant to find")
+def _describe(trial: Trial, place: str) -> str:
+    file = trial.design.origin(place).file
+    return file if place in trial.design.files else f"{file} ({place})"
 
 
-def _check_handlers(scratch: Database, design: Design, samples: Samples) -> None:
-    for name in design.document().get("updates", {}):
-        id, body = samples.calls.get(name, (None, {}))
-        with _blaming(design.files[f"updates/{name}"]):
-            try:
-                scratch.call(design.name, name, body, id)
-            except CouchError as error:
-                if name in samples.calls or error.status >= 500:
-                    raise
+def _strays(trials: list[Trial], samples: Samples) -> list[str]:
+    known = set()
+    for trial in trials:
+        document = trial.design.document()
+        names = [*views(document), *document.get("updates", ())]
+        known |= {f"{trial.design.name}/{name}" for name in names}
+    named = [*samples.views, *(call.get("handler") for call in samples.calls)]
+    return [
+        f"{FILE} names {name!r}, but there is no such DESIGN/HANDLER or DESIGN/VIEW"
+        for name in dict.fromkeys(named)
+        if name not in known
+    ]

@@ -1,19 +1,22 @@
-"""What a deploy replaced, kept for `rollback`.
+"""Whose a design document is, and what it replaced, kept for `rollback`.
 
-It is an attachment on the design document. So it is written in the same step as the switch, only
-admins can alter it, and it rebuilds no index.
+The note is an attachment on the design document, or on the tombstone of one that was removed. So
+it is written in the same step as the switch, only admins can alter it, and it rebuilds no index.
 """
 
 import base64
 import hashlib
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
 
 import orjson
 
 from skyloft.couch import Json
-from skyloft.design.plan import DesignChange
 
-_ATTACHMENT = "skyloft-previous.json"
+ATTACHMENT = "skyloft-deploy.json"
+# skyloft 0.1.0 deployed only its own project, and fails on a note of this name with more fields.
+_FIRST_ATTACHMENT = "skyloft-previous.json"
+ATTACHMENTS = {ATTACHMENT, _FIRST_ATTACHMENT}
 
 
 @dataclass(frozen=True)
@@ -23,22 +26,36 @@ class Note:
     number: int = 0
     #: A hash of everything that was deployed. Empty once it has been rolled back.
     release: str = ""
+    #: The document that was replaced, if there was one, and the label that it had.
     previous: Json | None = None
+    previous_label: Json = field(default_factory=dict)
+    #: Whatever the caller of the deploy wanted remembered. None if the note is from 0.1.0.
+    label: Json | None = field(default_factory=dict)
+    project: str = ""
+    env: str = ""
+    #: The project's databases: each one's name on the server, under the name of its folders.
+    databases: dict[str, str] = field(default_factory=dict)
 
-    def attachments(self) -> Json:
-        data = base64.b64encode(orjson.dumps(asdict(self))).decode()
-        return {_ATTACHMENT: {"content_type": "application/json", "data": data}}
+    def encoded(self) -> bytes:
+        return orjson.dumps(asdict(self))
 
 
-def read(change: DesignChange) -> Note:
-    if _ATTACHMENT not in (change.live or {}).get("_attachments", {}):
-        return Note()
-    return Note(**change.database.request("GET", f"/{change.wanted['_id']}/{_ATTACHMENT}"))
+def read(doc: Json | None) -> Note:
+    """The note on a document that was fetched with its attachments."""
+    attachments = (doc or {}).get("_attachments", {})
+    for name, implied in (
+        (ATTACHMENT, {}),
+        (_FIRST_ATTACHMENT, {"project": "skyloft", "label": None}),
+    ):
+        if name in attachments:
+            found = orjson.loads(base64.b64decode(attachments[name]["data"])) | implied
+            return Note(**{key: found[key] for key in found.keys() & Note.__annotations__})
+    return Note()
 
 
-def next_deploy(changes: list[DesignChange]) -> tuple[int, str]:
-    """A number and release for these documents. A deploy that was broken off keeps its own."""
-    text = orjson.dumps([change.wanted for change in changes], option=orjson.OPT_SORT_KEYS)
-    release = hashlib.sha256(text).hexdigest()
-    last = max(map(read, changes), key=lambda note: note.number)
-    return last.number + (last.release != release), release
+def latest(notes: Iterable[Note]) -> Note:
+    return max(notes, key=lambda note: note.number, default=Note())
+
+
+def fingerprint(value: object) -> str:
+    return hashlib.sha256(orjson.dumps(value, option=orjson.OPT_SORT_KEYS)).hexdigest()

@@ -1,78 +1,33 @@
 """What a deploy would change. Making a plan writes nothing."""
 
-import copy
-import difflib
-import json
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field, replace
 
-from skyloft.couch import Database, Json
-from skyloft.design.render import Design, render
-from skyloft.errors import NotFound
-from skyloft.policy import MEMBERS
-from skyloft.settings import Settings
+from skyloft.couch import Couch, Database, Json
+from skyloft.design import access, history, seeds, stage
+from skyloft.design.access import SecurityChange
+from skyloft.design.change import Change
+from skyloft.design.ledger import Ledger
+from skyloft.design.project import RENDERED, UNNAMED, Part, Project
+from skyloft.errors import CouchError, NotFound, SkyloftError
 
-# couchapp adds a field of its own, and the attachment holds what `rollback` restores.
-_NOT_CONTENT = ("_rev", "_attachments", "couchapp")
-
-
-def content(doc: Json) -> Json:
-    return {key: value for key, value in doc.items() if key not in _NOT_CONTENT}
+NEEDS_ADMIN = "deploying needs a server admin's name and password in the address"
 
 
-def index_of(doc: Json | None) -> Json:
-    """The parts of a design document that its index depends on."""
-    return {key: doc[key] for key in ("language", "views", "options") if doc and key in doc}
-
-
-@dataclass(frozen=True)
-class DesignChange:
-    database: Database
-    live: Json | None
-    wanted: Json
-
-    @property
-    def name(self) -> str:
-        return f"{self.database.name}/{self.wanted['_id']}"
-
-    @property
-    def changes(self) -> bool:
-        return self.live is None or content(self.live) != self.wanted
-
-    def edited(self) -> set[str]:
-        """The places, such as `views/track/map`, whose text differs from the live one's."""
-        return {place[1:] for place, _ in set(_texts(self.wanted)) - set(_texts(self.live or {}))}
-
-    @property
-    def rebuilds(self) -> bool:
-        return "views" in self.wanted and index_of(self.live) != index_of(self.wanted)
-
-
-@dataclass(frozen=True)
-class SecurityChange:
-    """`live` is None if the database does not exist yet."""
-
-    database: Database
-    live: Json | None
-    wanted: Json
-
-    @property
-    def name(self) -> str:
-        return f"{self.database.name}/_security"
-
-    @property
-    def changes(self) -> bool:
-        return self.live != self.wanted
-
-
-@dataclass(frozen=True)
+@dataclass
 class Plan:
-    security: list[SecurityChange]
-    designs: list[DesignChange]
+    #: Under the name that it has on this server.
+    project: Project
+    security: list[SecurityChange] = field(default_factory=list)
+    #: Every design document of the project, changed or not, and those that it had before.
+    designs: list[Change] = field(default_factory=list)
+    seedings: list[seeds.Seeding] = field(default_factory=list)
+    #: The design documents whose staged copies an interrupted deploy left behind.
+    unfinished: list[Change] = field(default_factory=list)
 
-    def changed(self) -> list[SecurityChange | DesignChange]:
-        changes: list[SecurityChange | DesignChange] = [*self.security, *self.designs]
+    def changed(self) -> list[SecurityChange | Change]:
+        documents = [change for seeding in self.seedings for change in seeding.changes]
+        changes: list[SecurityChange | Change] = [*self.security, *self.designs, *documents]
         return [change for change in changes if change.changes]
 
     def rebuilt(self) -> list[str]:
@@ -80,44 +35,101 @@ class Plan:
 
     def diff(self) -> Iterator[str]:
         for change in self.changed():
-            if change.live is None and isinstance(change, DesignChange):
-                yield f"+++ {change.name} (new)"
-                continue
-            live, wanted = dict(_texts(content(change.live or {}))), dict(_texts(change.wanted))
-            for place in sorted(live.keys() | wanted.keys()):
-                name = change.name + place
-                old, new = (texts.get(place, "").splitlines() for texts in (live, wanted))
-                yield from difflib.unified_diff(old, new, name, name, "live", "new", lineterm="")
+            yield from change.diff()
+
+    def latest(self) -> history.Note:
+        notes = (change.note for change in self.designs)
+        return history.latest(note for note in notes if note.project == self.project.name)
 
 
-def plan(settings: Settings, designs: list[Design] | None = None) -> Plan:
-    couch = settings.couch()
-    databases = {source: Database(couch, name) for source, name in settings.databases.items()}
-    security = {source: _security(database, source) for source, database in databases.items()}
-    changes = []
-    for design in designs or render():
-        database = databases[design.database]
-        live = None if security[design.database].live is None else database.get(design.id)
-        changes.append(DesignChange(database, live, design.document()))
-    return Plan(list(security.values()), changes)
+def plan(couch: Couch, project: Project) -> Plan:
+    surveys = [_Survey(Database(couch, part.name), part) for part in project.parts.values()]
+    found = Plan(_inherit_name(project, surveys))
+    for survey in surveys:
+        survey.add_to(found)
+    last = found.latest()
+    if project.all_databases and last.env == project.config.env:
+        in_use = {part.name for part in project.parts.values()}
+        # A database that has left the project loses its design documents, and keeps its data.
+        for key, name in last.databases.items():
+            if key not in project.parts and name not in in_use:
+                _Survey(Database(couch, name), Part(name, [])).add_to(found, departed=True)
+    return found
 
 
-def _security(database: Database, source: str) -> SecurityChange:
-    """Our roles are added to the members. Whoever else is there stays."""
-    try:
-        live = database.request("GET", "/_security")
-    except NotFound:
-        live = None
-    admins_only = {"admins": {"roles": ["_admin"]}, "members": {"roles": ["_admin"]}}
-    wanted = copy.deepcopy(admins_only if live is None else live)
-    roles = wanted.setdefault("members", {}).setdefault("roles", [])
-    roles += [role.value for role in MEMBERS[source] if role not in roles]
-    return SecurityChange(database, live, wanted)
+def _inherit_name(project: Project, surveys: list["_Survey"]) -> Project:
+    """A project with no name is known by its folder, or else by the documents that it replaces."""
+    names = (change.note.project for survey in surveys for change in survey.wanted)
+    if project.name.startswith(UNNAMED):
+        return replace(
+            project, name=next((n for n in names if n.startswith(UNNAMED)), project.name)
+        )
+    return project
 
 
-def _texts(value: Any, place: str = "") -> Iterator[tuple[str, str]]:
-    if isinstance(value, dict):
-        for key, item in value.items():
-            yield from _texts(item, f"{place}/{key}")
-    else:
-        yield place, value if isinstance(value, str) else json.dumps(value)
+class _Survey:
+    """What one database holds."""
+
+    def __init__(self, database: Database, part: Part) -> None:
+        self._database, self._part = database, part
+        self._security = self._read_security()
+        self._exists = self._security is not None
+        self._listed: dict[str, Json] = {}
+        if self._exists:
+            ends = {"startkey": "_design/", "endkey": "_design0"}
+            rows = database.request("GET", "/_all_docs", params={"include_docs": True, **ends})[
+                "rows"
+            ]
+            self._listed = {row["id"]: row["doc"] for row in rows if row["doc"]}
+        self.wanted = [self._change(design.id, design.document()) for design in part.designs]
+
+    def add_to(self, plan: Plan, *, departed: bool = False) -> None:
+        project, database = plan.project, self._database
+        ledger = Ledger(database, project.name)
+        if self._exists:
+            ledger.load()
+        changes = self.wanted + (self._former(project.name) if project.all_designs else [])
+        changes = self._with_tombstones(changes, ledger.removed if project.all_designs else [])
+        plan.designs += changes
+        plan.unfinished += [c for c in changes if self._listed.keys() & stage.copies_of(c.id)]
+        if not departed:
+            # What `render` wrote says nothing of members, which is not to say that there are none.
+            revoke = project.all_databases or bool(self._part.table)
+            wanted = access.wanted(self._security, self._part.table, project.name, revoke=revoke)
+            plan.security.append(SecurityChange(database, self._security, wanted))
+            docs = [doc for design in self._part.designs for doc in design.seeds]
+            # One folder out of several that `render` wrote does not hold all of `_docs`.
+            whole = project.all_designs or not (project.root / RENDERED).exists()
+            plan.seedings.append(seeds.plan(ledger, docs, exists=self._exists, remove=whole))
+
+    def _read_security(self) -> Json | None:
+        try:
+            return dict(self._database.request("GET", "/_security"))
+        except NotFound:
+            return None
+        except CouchError as error:
+            if error.status in {401, 403}:
+                raise SkyloftError(NEEDS_ADMIN) from None
+            raise
+
+    def _change(self, id: str, wanted: Json | None, **params: str) -> Change:
+        stored = self._database.get(id, attachments=True, **params) if self._exists else None
+        return Change(self._database, id, stored, wanted)
+
+    def _former(self, project: str) -> list[Change]:
+        """The design documents that this project deployed and no longer has."""
+        noted = [
+            self._change(id, None)
+            for id, doc in self._listed.items()
+            if history.ATTACHMENTS & doc.get("_attachments", {}).keys()
+            and id not in (change.id for change in self.wanted)
+        ]
+        return [change for change in noted if change.note.project == project]
+
+    def _with_tombstones(self, changes: list[Change], removed: list[str]) -> list[Change]:
+        by_id = {change.id: change for change in changes}
+        gone = [id for id in removed if id.startswith("_design/") and id not in self._listed]
+        for id, tombstone in self._database.fetch(gone, deleted=True).items():
+            wanted = by_id[id].wanted if id in by_id else None
+            by_id[id] = self._change(id, wanted, rev=tombstone["_rev"])
+        return list(by_id.values())

@@ -1,70 +1,65 @@
-"""What new design documents are tried on before they go live."""
+"""The samples in skyloft.toml, and the arguments that CouchDB would pass for them."""
 
-import base64
-import hashlib
-from dataclasses import dataclass
+import json
+import secrets
+from urllib.parse import urlencode
 
 from skyloft.couch import Json
+from skyloft.design.project import Part
 
 
-@dataclass(frozen=True)
 class Samples:
-    #: Documents that the validator has to accept, and one that it has to refuse.
-    valid: list[Json]
-    invalid: Json
-    #: The views that have to find something among the valid ones.
-    views: tuple[str, ...]
-    #: For each handler an id and a body that it has to accept. Others only have to not crash.
-    calls: dict[str, tuple[str | None, Json]]
+    def __init__(self, part: Part) -> None:
+        table = part.table
+        self._database = part.name
+        self.borrowed = part.borrowed
+        self.documents = _with_ids(table.get("documents", []), "sample")
+        self.documents += [doc for design in part.designs for doc in design.seeds]
+        self.refused = _with_ids(table.get("refused", []), "refused")
+        self.calls: list[Json] = table.get("calls", [])
+        self.views: list[str] = table.get("views", [])
+        self.security = {
+            group: {"names": [], "roles": []} | table.get(group, {})
+            for group in ("members", "admins")
+        }
+        roles = self.security["members"]["roles"]
+        #: Somebody with no special rights, and whoever the samples are written by.
+        self.member = {"db": part.name, "name": "member", "roles": roles}
+        self.user = self.member | {"name": "admin", "roles": ["_admin", *roles]}
+        self.user |= table.get("user", {})
+
+    def write(self, doc: Json, old: Json | None = None, user: Json | None = None) -> list[object]:
+        """A validator's arguments."""
+        return [doc, old, user or self.user, self.security]
+
+    def request(self, design: str, place: str, call: Json, id: str | None = None) -> Json:
+        """The `req` of a handler, filter, show or list."""
+        kind, _, name = place.partition("/")
+        path = [self._database, "_design", design, f"_{kind[:-1]}", name, *([id] if id else [])]
+        form = {key: _as_text(value) for key, value in call.get("form", {}).items()}
+        media = "application/x-www-form-urlencoded" if form else "application/json"
+        return {
+            "method": "GET" if kind != "updates" else "PUT" if id else "POST",
+            "id": id,
+            "uuid": secrets.token_hex(16),
+            "path": path,
+            "requested_path": path,
+            "raw_path": "/" + "/".join(path),
+            "query": {key: _as_text(value) for key, value in call.get("query", {}).items()},
+            "headers": {"Content-Type": media, "Accept": "*/*", "Host": "localhost"},
+            "body": urlencode(form) or _as_text(call.get("body", "undefined")),
+            "form": form,
+            "cookie": {},
+            "peer": "127.0.0.1",
+            "info": {"db_name": self._database},
+            "userCtx": self.user,
+            "secObj": self.security,
+        }
 
 
-_RAW = base64.b64encode(b"$$T,1,12:00:00,51.5,-0.1,100*0035\n").decode()
-_ID = hashlib.sha256(_RAW.encode()).hexdigest()
-_TIME = {"time_created": "2027-01-02T12:00:00Z"}
-_PLACE = {"callsign": "A", "latitude": 52, "longitude": 0}
-_SENTENCE = {"_id": _ID, "type": "payload_telemetry", "data": {"_raw": _RAW}}
-_RECEIVED = {"type": "RECEIVED_TELEM", "callsign": "B", "data": {"_raw": _RAW}}
-_CHANNEL = {"chid": "c", "uaid": "u", "token": "t", "version": "1"}
+def _with_ids(docs: list[Json], prefix: str) -> list[Json]:
+    return [{"_id": f"{prefix}-{number}"} | doc for number, doc in enumerate(docs, 1)]
 
-SAMPLES = {
-    "habitat": Samples(
-        valid=[
-            _SENTENCE | {"_rev": "1-a", "receivers": {"A": _TIME}},
-            _SENTENCE | {"_rev": "1-b", "receivers": {"Z": _TIME}},
-            {"_id": "p", "_rev": "1-a", "type": "listener_telemetry", "data": _PLACE, **_TIME},
-            {"_id": "i", "_rev": "1-a", "type": "listener_info", "data": _PLACE, **_TIME},
-        ],
-        invalid=_SENTENCE | {"_id": "wrong", "receivers": {"A": _TIME}},
-        views=(
-            "track",
-            "receptions",
-            "unparsed",
-            "conflicts",
-            "listener_info",
-            "listener_positions",
-        ),
-        calls={
-            "received_telem": (_ID, _RECEIVED),
-            "telem": (_ID, {"data": {"_raw": _RAW, "_protocol": "UKHAS"}}),
-            "listener_telem": (None, {"data": _PLACE}),
-            "add_listener": (_ID, {"data": {"_raw": _RAW}, "receivers": {"C": _TIME}}),
-            "merge": (
-                None,
-                {"groups": [{"id": _ID, "stored": [], "uploads": [{"body": _RECEIVED}]}]},
-            ),
-        },
-    ),
-    "simplepush": Samples(
-        valid=[
-            {"_id": "channel:t", "_rev": "1-a", "type": "channel", **_CHANNEL},
-            {"_id": "ack:t", "_rev": "1-a", "type": "ack", **_CHANNEL},
-        ],
-        invalid={"_id": "wrong", "type": "channel"},
-        views=("channel", "uaid", "token", "unacks"),
-        calls={
-            "version": ("channel:t", {"version": "2"}),
-            "pending": ("ack:t", _CHANNEL),
-            "plan": (None, {"operation": "register", "items": [_CHANNEL | {"docs": []}]}),
-        },
-    ),
-}
+
+def _as_text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value)

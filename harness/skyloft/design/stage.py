@@ -11,7 +11,8 @@ from concurrent.futures import Future, wait
 from contextlib import suppress
 
 from skyloft.couch import Database, Json
-from skyloft.design.plan import DesignChange, index_of
+from skyloft.design.change import Change, index_of
+from skyloft.design.document import views
 from skyloft.errors import CouchError
 
 #: Told a design document's name and how much of its index is built, from 0 to 1.
@@ -25,12 +26,19 @@ _LAST_READS_SECONDS = 1
 _STAGED, _RETIRED = "-skyloft-staged", "-skyloft-retired"
 
 
-def build(change: DesignChange, on_progress: OnProgress) -> None:
+def quietly(name: str, share: float) -> None:
+    pass
+
+
+def copies_of(id: str) -> list[str]:
+    return [id + _STAGED, id + _RETIRED]
+
+
+def build(change: Change, on_progress: OnProgress) -> None:
     """Build the wanted index beside the live one, going on with any build that was broken off."""
     database = change.database
-    staged = _copy(database, change.wanted, _STAGED)
-    had_views = change.live and change.live.get("views", {}).keys() - {"lib"}
-    retired = _copy(database, change.live, _RETIRED) if change.live and had_views else None
+    staged = _copy(database, change.id + _STAGED, change.wanted)
+    retired = _copy(database, change.id + _RETIRED, change.live) if views(change.live) else None
     for _ in range(_MAX_CATCH_UPS):
         started = time.monotonic()
         query = _in_background(lambda: touch(database, staged))
@@ -54,28 +62,27 @@ def build(change: DesignChange, on_progress: OnProgress) -> None:
 
 def touch(database: Database, design: Json, **params: str) -> None:
     """Open a design document's index, and bring it up to date."""
-    view = next(name for name in design["views"] if name != "lib")
     name = design["_id"].removeprefix("_design/")
-    database.page(f"{name}/{view}", limit=1, reduce=False, **params)
+    database.page(f"{name}/{views(design)[0]}", limit=1, reduce=False, **params)
 
 
-def clean_up(change: DesignChange) -> None:
+def clean_up(change: Change) -> None:
     """Remove the copies, and the index files that nothing uses any more."""
-    found = (change.database.get(change.wanted["_id"] + suffix) for suffix in (_STAGED, _RETIRED))
-    if copies := [copy for copy in found if copy]:
+    if copies := list(filter(None, map(change.database.get, copies_of(change.id)))):
         time.sleep(_LAST_READS_SECONDS)
-        if "views" in change.wanted:
+        if change.wanted and views(change.wanted):
             # Opened under its live name first, or CouchDB would close it along with the copy.
             touch(change.database, change.wanted)
         for copy in copies:
             change.database.delete(copy)
+    if copies or (views(change.live) and not views(change.wanted)):
         change.database.request("POST", "/_view_cleanup")
 
 
-def _copy(database: Database, design: Json, suffix: str) -> Json:
+def _copy(database: Database, id: str, design: Json | None) -> Json:
     """Only the views are copied: a copy's validator would be live at once."""
-    copy = {"_id": design["_id"] + suffix, **index_of(design)}
-    old = database.get(copy["_id"])
+    copy = {"_id": id, **index_of(design)}
+    old = database.get(id)
     if index_of(old) != index_of(copy):
         database.put(copy | ({"_rev": old["_rev"]} if old else {}))
     return copy

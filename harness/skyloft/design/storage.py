@@ -1,32 +1,37 @@
 """Making sure that a server gives back what it is given.
 
 In conda-forge's CouchDB 3.3.1, snappy decompression garbles a short pattern that repeats, such as
-a list of equal readings, with no error. The servers that skyloft starts do not use snappy. Any
-other that does is tried first.
+a list of equal readings, with no error. The servers that skyloft starts are cured of that. Any
+other that uses snappy is tried first, and its settings are left to its owner.
 """
 
-import logging
 import secrets
+from contextlib import suppress
 from urllib.parse import quote
 
 from skyloft.couch import Couch, Database
-from skyloft.errors import CouchError
+from skyloft.errors import CouchError, SkyloftError, Unavailable
 
-log = logging.getLogger(__name__)
 _SETTING = "/_node/{}/_config/couchdb/file_compression"
 _PATTERNS = ["abcdefghijk"[:length] * 40 for length in (3, 5, 7, 11)]
 
 
-def avoid_faulty_compression(couch: Couch) -> None:
-    """Turn compression off on every node, if it damages documents."""
-    compression = couch.request("GET", "/_node/_local/_config/couchdb").get("file_compression")
-    if compression in {None, "snappy"} and not _round_trips(couch):
-        for node in couch.request("GET", "/_membership")["all_nodes"]:
-            couch.request("PUT", _SETTING.format(quote(node)), "none")
-        log.warning(
-            "This CouchDB's snappy compression damages documents, so its file_compression is now "
-            "none. Databases that exist already follow after a restart."
+def verify(couch: Couch) -> None:
+    """Refuse a server whose compression damages documents."""
+    if _may_use_snappy(couch) and not _round_trips(couch):
+        raise SkyloftError(
+            f"the snappy compression of CouchDB at {couch.address} damages documents, so nothing "
+            "was deployed; set `file_compression = none` under [couchdb] on each node and restart "
+            "it or, to keep ids safe in compaction too, use Apache's own build or `skyloft up`"
         )
+
+
+def _may_use_snappy(couch: Couch) -> bool:
+    # It is the default, and a hosted server may not show its settings.
+    with suppress(CouchError, Unavailable):
+        nodes = couch.request("GET", "/_membership")["all_nodes"]
+        return any(couch.request("GET", _SETTING.format(quote(n))) == "snappy" for n in nodes)
+    return True
 
 
 def _round_trips(couch: Couch) -> bool:

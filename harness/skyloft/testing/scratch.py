@@ -3,17 +3,20 @@
 import os
 import secrets
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
 from skyloft.channels.mirror.keys import Mirror
-from skyloft.couch import Database
+from skyloft.couch import Couch, Database
+from skyloft.design import deploy as steps
+from skyloft.design.project import Project
 from skyloft.errors import NotFound
-from skyloft.operations.deploying import deploy
+from skyloft.operations.deploying import install
 from skyloft.operations.stack import Stack
 from skyloft.settings import Settings
+from skyloft.testing.database import TestDatabase
 
 
 @contextmanager
@@ -34,16 +37,39 @@ def scratch_servers(*, nodes: int = 1, existing: bool = False) -> Iterator[Setti
 @contextmanager
 def scratch_databases(servers: Settings, home: Path | None = None) -> Iterator[Settings]:
     """A deployed archive and channel store, under names of their own."""
-    name = f"skyloft_test_{secrets.token_hex(6)}"
+    name = _new_name()
     settings = replace(
         servers, home=home or servers.home, archive_db=name, channels_db=f"{name}_channels"
     )
     try:
-        deploy(settings, checked=False)
+        install(settings)
         yield settings
     finally:
         if settings.redis_url:
             Mirror(settings).clear()
-        for database in settings.databases.values():
-            with suppress(NotFound):
-                Database(settings.couch(), database).request("DELETE")
+        _drop(settings.couch(), settings.databases.values())
+
+
+@contextmanager
+def scratch_project(
+    servers: Settings, project: Project, *, checked: bool = False
+) -> Iterator[dict[str, TestDatabase]]:
+    """A project's databases, deployed under names of their own, by the names of their folders."""
+    prefix = _new_name()
+    names = {key: f"{prefix}_{number}" for number, key in enumerate(project.parts)}
+    couch, project = servers.couch(), project.renamed(names)
+    with ExitStack() as cleanup:
+        cleanup.callback(_drop, couch, names.values())
+        steps.install(couch, project, checked=checked)
+        url = servers.couchdb_urls[0]
+        yield {key: TestDatabase(url, name, cleanup) for key, name in names.items()}
+
+
+def _new_name() -> str:
+    return f"skyloft_test_{secrets.token_hex(6)}"
+
+
+def _drop(couch: Couch, databases: Iterable[str]) -> None:
+    for database in databases:
+        with suppress(NotFound):
+            Database(couch, database).request("DELETE")
