@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from skyloft import SkyloftError
+from skyloft.design.plan import plan
 from skyloft.design.render import render
 from skyloft.operations.deploying import project
 
@@ -79,7 +80,7 @@ def test_it_gives_the_document_that_real_couchapp_gives(blog):
     couchapp = Path(sys.executable).with_name("couchapp")
     command = [couchapp, "push", "-p", blog.folder, "-c", blog.http.base]
     subprocess.run(command, check=True, capture_output=True)
-    assert deploy(blog).written == []
+    assert list(plan(blog.couch, blog.load(database=blog.name)).diff()) == []
 
 
 def test_attachments_change_go_and_roll_back(blog):

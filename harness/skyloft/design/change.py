@@ -105,7 +105,7 @@ class Change:
             yield from diff(self.name, self.live, self.wanted)
 
     def write(self, attachments: Json | None = None) -> None:
-        doc = dict(self.wanted or {"_id": self.id, "_deleted": True})
+        doc: Json = dict(self.wanted or {"_id": self.id, "_deleted": True})
         if self.stored and self.live:
             doc["_rev"] = self.stored["_rev"]
         if attachments:

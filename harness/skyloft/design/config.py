@@ -76,7 +76,7 @@ def _parse(path: Path) -> Json:
 
 
 def _check(value: Any, shape: Any, where: str) -> None:
-    kind = shape if isinstance(shape, type) else type(shape)
+    kind: Any = shape if isinstance(shape, type) else type(shape)
     if not isinstance(value, kind):
         example = f" with any of {', '.join(shape)}" if shape is _PEOPLE else ""
         raise SkyloftError(f"{FILE}: {where} must be {_KINDS[kind]}{example}")

@@ -8,11 +8,12 @@ from skyloft.couch import Couch, Json
 from skyloft.couch.lock import locked
 from skyloft.design import history, stage, storage
 from skyloft.design.change import Change
-from skyloft.design.check import Findings, check
+from skyloft.design.check import check
 from skyloft.design.document import VALIDATOR, attachment
 from skyloft.design.ledger import Ledger
 from skyloft.design.plan import NEEDS_ADMIN, Plan, plan
 from skyloft.design.project import Project
+from skyloft.design.trial import Findings
 from skyloft.errors import SkyloftError
 
 Step = tuple[Change, history.Note]

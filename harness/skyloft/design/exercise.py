@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 from skyloft.couch import Database, Json
 from skyloft.design.document import VALIDATOR, views
@@ -131,11 +132,11 @@ class Exercise:
                 f"it throws {outcome.refused!r} on its sample call, which CouchDB answers with "
                 "500; return [null, {code: 400, json: ...}] instead",
             )
-        doc, reply = [*outcome.value, None, None][:2] if type(outcome.value) is list else [0, 0]
-        if not isinstance(reply, dict | str) or not (doc is None or _has_id(doc)):
+        returned: list[Any] = outcome.value if isinstance(outcome.value, list) else []
+        doc, said = [*returned, None, None][:2]
+        if not isinstance(said, dict | str) or not (doc is None or _has_id(doc)):
             raise trial.broken(place, "it must return [a document with an _id or null, a response]")
-        status = 201 if doc else 200
-        status, said = (reply.get("code", status) if isinstance(reply, dict) else status), reply
+        status = (isinstance(said, dict) and said.get("code")) or (201 if doc else 200)
         for validating, _ in self._functions(VALIDATOR) if doc else ():
             case = Case(f"what {call['handler']} writes", self._samples.write(doc, old))
             if (verdict := validating.run(VALIDATOR, [case])[0]).refused:

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from pygments.lexers.javascript import JavascriptLexer
-from pygments.token import Comment, Name
+from pygments.token import Comment, Name, Punctuation, String
 
 _COMPARISON = re.compile(r"""\b\w*[dD]oc\.(\w+)\s*[=!]==?\s*["']([^"'\\\n]*)["']""")
 _DEPTH = {"(": 1, "[": 1, "{": 1, "${": 1, ")": -1, "]": -1, "}": -1}
@@ -26,7 +26,7 @@ def _tokens(text: str) -> list[_Token]:
     tokens, depth = [_Token(0, "")], 0
     for at, kind, word in JavascriptLexer().get_tokens_unprocessed(text + "\n"):
         if word.strip() and kind not in Comment:
-            step = _DEPTH.get(word, 0) if kind[0] == "Punctuation" or "Interpol" in kind else 0
+            step = _DEPTH.get(word, 0) if kind in (Punctuation, String.Interpol) else 0
             tokens.append(_Token(at, word, kind is Name.Other, depth + min(step, 0)))
             depth += step
     return [*tokens, _Token(len(text), "")]

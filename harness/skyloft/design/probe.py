@@ -72,7 +72,7 @@ class Probe:
     def run(self, place: str, cases: Sequence[Any], **options: Any) -> list[Outcome]:
         """Call a function with each list of arguments. probe.js has the options."""
         module = f"skyloft/{self._numbers[place]}" if place in self._numbers else place
-        outcomes = []
+        outcomes: list[Outcome] = []
         for batch in _batches(cases):
             try:
                 replies = self._call({"module": module, "cases": batch, **options})

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from skyloft.couch import Couch, Database, Json
 from skyloft.design import deploy, history, render
-from skyloft.design.check import Findings
 from skyloft.design.document import Design
 from skyloft.design.project import Project
+from skyloft.design.trial import Findings
 from skyloft.errors import SkyloftError
 from skyloft.state import write_private
 
