@@ -11,19 +11,40 @@ if TYPE_CHECKING:
     from skyloft.channels.records import Channel
     from skyloft.channels.store import ChannelStore
     from skyloft.flights.archive import Archive
-    from skyloft.flights.records import Flight, Listener, Payload, Point
+    from skyloft.flights.records import (
+        Expectation,
+        Flight,
+        FlightListener,
+        Listener,
+        NoFlight,
+        NoPrediction,
+        Payload,
+        Phase,
+        Place,
+        Point,
+        Prediction,
+        Reading,
+    )
     from skyloft.settings import Settings
 
 __all__ = [
     "Archive",
     "Channel",
     "ChannelStore",
+    "Expectation",
     "Flight",
+    "FlightListener",
     "Listener",
     "Lookups",
+    "NoFlight",
+    "NoPrediction",
     "Outcome",
     "Payload",
+    "Phase",
+    "Place",
     "Point",
+    "Prediction",
+    "Reading",
     "Settings",
     "SkyloftError",
 ]
@@ -33,17 +54,14 @@ _HOMES = {
     "Archive": "flights.archive",
     "Channel": "channels.records",
     "ChannelStore": "channels.store",
-    "Flight": "flights.records",
     "Lookups": "channels.mirror.lookups",
-    "Listener": "flights.records",
     "Outcome": "archive.records",
-    "Payload": "flights.records",
-    "Point": "flights.records",
     "Settings": "settings",
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in __all__:
         raise AttributeError(f"module 'skyloft' has no attribute {name!r}")
-    return getattr(importlib.import_module(f"skyloft.{_HOMES[name]}"), name)
+    home = _HOMES.get(name, "flights.records")
+    return getattr(importlib.import_module(f"skyloft.{home}"), name)

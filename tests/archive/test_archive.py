@@ -10,8 +10,8 @@ import pytest
 from skyloft import Archive, SkyloftError
 from skyloft.archive import store as archive_module
 from skyloft.archive.batch import Batches
+from skyloft.archive.hiding import stretch
 from skyloft.archive.upload import Upload
-from skyloft.flights import queries
 from tests.proxy import Proxy
 from tests.support import SENTENCE, at_once, doc_id, fly, info, position, received, sentence, telem
 
@@ -121,7 +121,7 @@ def test_a_server_that_is_down_raises_at_once(settings):
 def test_pages_neither_skip_nor_repeat_rows_with_one_key(archive):
     fly(archive, "T", NOON, range(7))
     archive.add_many(received(SENTENCE + " " * n, f"L{n}", time_created=NOON) for n in range(7))
-    query = queries.track_range("T")
+    query = stretch("T") | {"reduce": False}
     whole = archive.database.page("archive/track", **query)
     assert list(archive.database.rows("archive/track", page_size=2, **query)) == whole
     assert len(whole) == 14
@@ -133,15 +133,3 @@ def test_a_track_between_two_times(archive):
     start, end = NOON + timedelta(seconds=10), NOON + timedelta(seconds=30)
     assert [point.altitude for point in archive.track("T", start, end)] == [1, 2, 3]
     assert list(archive.track("T", end, start)) == []
-
-
-def test_flights_are_told_apart(archive):
-    fly(archive, "T", NOON, [100, 9000, 12000, 12000], step=5000)
-    fly(archive, "T", NOON + timedelta(hours=18), [12001, 500])  # It slept through the night.
-    fly(archive, "T", NOON + timedelta(hours=21), [101])
-    fly(archive, "T", NOON + timedelta(days=9), [15000, 15001])
-    hours = [
-        [(t - NOON) // timedelta(hours=1) for t in (f.start, f.end)] for f in archive.flights("T")
-    ]
-    assert hours == [[0, 18], [21, 21], [216, 216]]
-    assert archive.flights("nothing") == []

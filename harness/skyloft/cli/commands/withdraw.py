@@ -76,18 +76,19 @@ def purge(payload: str | None, listener: str | None, yes: bool, as_json: bool) -
     Example: skyloft purge --listener N0CALL
     """
     from skyloft.archive.purging import Purge
+    from skyloft.flights.archive import Archive
 
     if bool(payload) == bool(listener):
         raise click.UsageError("Give one of --payload and --listener.")
-    wanted = Purge(_store().database, payload, listener)
+    archive = Archive()
     what, listing = (payload, "payloads") if payload else (listener, "listeners")
-    if not (count := len(wanted.ids())):
+    if not (count := len(Purge(archive.database, payload, listener).ids())):
         raise SkyloftError(f"nothing of {what!r} is stored; see `skyloft {listing}`")
     say(f"Documents that hold something of {what}: {count}.")
     if not (yes or click.confirm("Remove it, here and at every replica, for good?", err=True)):
         say("Nothing was removed.")
         sys.exit(1)
-    count = wanted.carry_out()
+    count = archive.purge(payload=payload, listener=listener)
     if as_json:
         print_json({"purged": count})
     else:
