@@ -45,6 +45,7 @@ CALLSIGN_ROLE = "callsign:"
 MEMBERS: dict[str, list[Role]] = {
     "habitat": [role for role in Role if role is not Role.PUSH],
     "simplepush": [Role.PUSH],
+    "alerts": [Role.ADMIN, Role.ALERTS],
 }
 
 # A callsign's information is stored under ids that start so, and so are admins' notes.

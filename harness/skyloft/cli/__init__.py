@@ -17,7 +17,7 @@ from skyloft.errors import SkyloftError
 AUDIENCES = {
     "Running an archive": ["demo", "servers", "users", "backup", "replicate", "heal"],
     "Getting telemetry in": ["listen", "ingest", "payload"],
-    "Following a flight": ["read", "flight", "alerts", "withdraw"],
+    "Following a flight": ["read", "predict", "flight", "alerts", "withdraw"],
     "Developing for CouchDB": ["new", "deploy"],
     "Running a push service": ["channels", "mirror"],
 }
