@@ -14,12 +14,11 @@ class Reader:
     def __init__(self, database, **defaults):
         self._database = database
         self._defaults = defaults
-        self.notes = []
 
     def stream(self, content, name="file", saved=None, **given):
         data = content if isinstance(content, bytes) else content.encode()
         options = Options(**self._defaults | given)
-        context = Context(name, saved, options, self._database, self.notes.append)
+        context = Context(name, saved, options, self._database)
         return formats.read(io.BufferedReader(io.BytesIO(data), 65_536), context)
 
     def records(self, content, **options):

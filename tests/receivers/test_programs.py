@@ -145,6 +145,19 @@ def test_an_aprs_packet_that_comes_again_by_another_route_is_one_transmission(re
     assert times == ["14:06:07", "14:06:07", "14:07:07", "14:06:07", "15:01:00"]
 
 
+@pytest.mark.parametrize(
+    ("stamp", "time"),
+    [
+        ("", "07T14:06:00"),
+        ("2024-03-07 14:06:09Z ", "07T14:06:00"),
+        ("2024-03-07 18:00:00Z ", "07T18:00:00"),
+    ],
+)
+def test_an_aprs_day_and_minute_is_used_unless_it_is_stale(read, stamp, time):
+    [found] = read.points(f"{stamp}K1>APRS:/071406z{PLACE}")
+    assert found[1] == f"2024-03-{time}Z"
+
+
 def test_payload_picks_one_station_from_an_aprs_log(read):
     log = f"HOME>APRS:/140607h{PLACE}\nK1>APRS:/140607h{PLACE}"
     assert read.points(log, payload="k1") == [POINT]

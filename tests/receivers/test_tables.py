@@ -162,6 +162,16 @@ def test_the_payload_comes_from_the_option_or_a_column(read):
         read.points(f"{HEADER}\n{ROW}", payload=None)
 
 
+def test_payloads_that_take_turns_in_a_long_table_are_not_mixed(read):
+    table = f"{HEADER},callsign\n" + f"{ROW},A\n{ROW}0,B\n" * 3_000
+    assert set(read.points(table, payload="B")) == {("B", *POINT[1:4], 12000)}
+
+
+def test_a_date_that_is_written_only_once_holds_for_the_rows_below(read):
+    table = f"date,{HEADER}\n2024-03-05,23:59:00,45.5,7.2,9\n,00:01:00,45.5,7.2,9"
+    assert [time[8:16] for _, time, *_ in read.points(table)] == ["05T23:59", "06T00:01"]
+
+
 def test_other_columns_become_sensors(read):
     table = f"{HEADER},Temp,Pressure [hPa],note,temp,spare\n,,,m,°C,,,,\n{ROW},-5.5,876,ok,3,NaN"
     [message] = read.messages(table)

@@ -18,7 +18,7 @@ from skyloft.archive.upload import Upload
 from skyloft.couch import Json
 from skyloft.receivers.files import formats
 from skyloft.receivers.files.context import Context, Options
-from skyloft.receivers.files.records import BadFile, ConfigurationDoc
+from skyloft.receivers.files.records import BadFile, ConfigurationDoc, Found
 from skyloft.receivers.sondehub import BadRecord
 
 _CONFIGURATIONS_A_CALL = 200
@@ -69,7 +69,7 @@ class Ingest:
         self._archive = archive
         self._options = options
         self._notify = notify
-        self._sent: deque[tuple[str, int, Upload]] = deque()
+        self._sent: deque[tuple[str, Upload]] = deque()
         self._waiting: list[tuple[str, Json]] = []
         #: Whether stored sentences are due to be parsed again.
         self.reconfigured = False
@@ -88,36 +88,46 @@ class Ingest:
                 self._count_next()
 
     def _uploads(self, source: Source) -> Iterator[Upload]:
-        name, database = source.name, self._archive.database
-        context = Context(name, source.saved, self._options, database, self._notify)
+        context = Context(source.name, source.saved, self._options, self._archive.database)
         try:
             with closing(_Seen()) as seen:
                 for line, found in formats.read(source.stream, context):
-                    if found is None:
-                        self.counts.skipped += 1
-                    elif isinstance(found, BadRecord):
-                        self._refuse(f"{name}: line {line}", str(found))
-                    elif isinstance(found, ConfigurationDoc):
-                        self._waiting.append((f"{name}: line {line}", found.doc))
-                        if source.saved is None or len(self._waiting) == _CONFIGURATIONS_A_CALL:
-                            self._configure()
-                    elif isinstance(found, Upload) or seen.is_new(found):
-                        upload = found if isinstance(found, Upload) else Upload(found)
-                        if self._waiting:
-                            self._configure()
-                        self._sent.append((name, line, upload))
+                    place = f"{source.name}: line {line}"
+                    while context.notes:
+                        self._notify(f"{place}: {context.notes.pop(0)}")
+                    if upload := self._sort(found, place, seen):
+                        self._configure()
+                        self._sent.append((place, upload))
                         yield upload
-                    else:
-                        self.counts.unchanged += 1
+                    elif source.saved is None or len(self._waiting) == _CONFIGURATIONS_A_CALL:
+                        self._configure()
         except (BadFile, UnicodeError) as error:
-            self._refuse(name, str(error))
+            self._refuse(source.name, str(error))
         except (BadGzipFile, EOFError, zlib.error) as error:
-            self._refuse(name, f"its compression is damaged or cut off ({error})")
+            self._refuse(source.name, f"its compression is damaged or cut off ({error})")
         self._configure()
 
+    def _sort(self, found: Found, place: str, seen: _Seen) -> Upload | None:
+        """The upload for what was found. Anything else is dealt with here."""
+        if found is None:
+            self.counts.skipped += 1
+        elif isinstance(found, BadRecord):
+            self._refuse(place, str(found))
+        elif isinstance(found, ConfigurationDoc):
+            self._waiting.append((place, found.doc))
+        elif isinstance(found, Upload):
+            return found
+        elif seen.is_new(found):
+            return Upload(found)
+        else:
+            self.counts.unchanged += 1
+        return None
+
     def _configure(self) -> None:
+        if not self._waiting:
+            return
         waiting, self._waiting = self._waiting, []
-        outcomes = self._archive.configurations.add([doc for _, doc in waiting]) if waiting else []
+        outcomes = self._archive.configurations.add([doc for _, doc in waiting])
         for (place, doc), outcome in zip(waiting, outcomes, strict=True):
             self._count(outcome, place)
             if outcome.ok:
@@ -126,9 +136,9 @@ class Ingest:
                     self._notify(f"{place}: {warning}")
 
     def _count_next(self) -> None:
-        name, line, upload = self._sent.popleft()
+        place, upload = self._sent.popleft()
         if upload.outcome:
-            self._count(upload.outcome, f"{name}: line {line}")
+            self._count(upload.outcome, place)
 
     def _count(self, outcome: Outcome, place: str) -> None:
         if outcome.result == "created":

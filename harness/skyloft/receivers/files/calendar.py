@@ -18,6 +18,8 @@ from skyloft.receivers.files.times import DAY, HOUR
 _NAMED = re.compile(r"(?:^|[/\\])(\d{8}-\d{6})_[^/\\]*$")
 _QUARTER = HOUR // 4
 _JUST_NOW = 300
+#: Without a fix a GPS may report any time, so it is believed only this near to the last.
+BELIEVABLE = 3 * HOUR
 
 
 def nearest(of_day: float, around: float) -> float:
@@ -77,6 +79,14 @@ class Calendar:
             )
         return datetime.fromtimestamp(moment, UTC)
 
+    def without_fix(self, of_day: float) -> datetime | None:
+        """When a record with no fix was sent, if its time can be believed."""
+        if self.assumed or not self._recent:
+            return None
+        moment = nearest(of_day, self._recent[-1])
+        believable = abs(moment - self._recent[-1]) <= BELIEVABLE
+        return datetime.fromtimestamp(moment, UTC) if believable else None
+
     def heard(self, stamp: datetime, of_day: float | None, longitude: float | None) -> datetime:
         """When a line with this stamp was heard. The GPS time shows a local stamp's zone."""
         if stamp.tzinfo is None:
@@ -100,7 +110,7 @@ class Calendar:
         west = east - DAY
         if not 12 * HOUR <= east <= 14 * HOUR:
             return east if east < 12 * HOUR else west
-        if self._ahead is not None and abs(self._ahead) >= 9 * HOUR:
+        if self._ahead is not None:
             return east if self._ahead > 0 else west
         days = {(stamp - timedelta(seconds=ahead)).date(): ahead for ahead in (east, west)}
         if self._given in days:
@@ -130,7 +140,7 @@ class Calendar:
             moment = self._after_restart(moment, payload, count)
         if self._recent and moment < min(self._recent) - HOUR:
             self._notify(
-                "its times go back by hours, which is taken as the same day; "
+                "the time goes back by hours, which is taken as the same day; "
                 "if it is the next, ingest each day by itself with its own --date"
             )
         self._recent.append(moment)

@@ -1,6 +1,5 @@
 """What an adapter is given, besides the file's lines."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, datetime, tzinfo
 from functools import cache
@@ -24,19 +23,15 @@ class Options:
 
 
 class Context:
-    """The state of reading one file. `notify` tells the user each thing once."""
+    """The state of reading one file. `notify` adds to `notes`, for the user, each thing once."""
 
     def __init__(
-        self,
-        name: str,
-        saved: datetime | None,
-        options: Options,
-        database: Database,
-        notify: Callable[[str], None],
+        self, name: str, saved: datetime | None, options: Options, database: Database
     ) -> None:
         self.options = options
         self.database = database
-        self.notify = cache(lambda text: notify(f"{name}: {text}"))
+        self.notes: list[str] = []
+        self.notify = cache(self.notes.append)
         self.calendar = Calendar(options.day, name, saved, self.notify)
         self.dates = Dates(options.day)
         self.zones = Zones(options.zone, self.notify)

@@ -102,10 +102,16 @@ def _detect(rest: Lines, head: deque[tuple[int, str]]) -> tuple[Reader, str, int
 
 def _is_row(header: Header, line: str) -> bool:
     """A log may have a title that names its fields, so a header counts only with a row under it."""
-    ends = [match.start() for mark, _, _ in LOGS if (match := mark.search(line))]
-    before = line[: min(ends, default=len(line))]
-    return before.count(header.separator) >= 2 + 3 * (header.separator == " " and bool(ends)) and (
-        bool(re.search(r"\d", before)) and not Header.find(line)
+    start = min(
+        (found.start() for mark, _, _ in LOGS if (found := mark.search(line))), default=None
+    )
+    if start is not None and header.separator == " ":
+        return False
+    before = line[:start]
+    return (
+        before.count(header.separator) > 1
+        and bool(re.search(r"\d", before))
+        and not Header.find(line)
     )
 
 

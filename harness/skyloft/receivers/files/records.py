@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -30,6 +31,14 @@ Found = Json | Upload | ConfigurationDoc | BadRecord | None
 Records = Iterator[tuple[int, Found]]
 
 
+@contextmanager
+def at_line(number: int) -> Iterator[None]:
+    try:
+        yield
+    except BadFile as error:
+        raise BadFile(f"line {number}: {error}") from None
+
+
 def each(
     items: Iterable[tuple[int, T | BadRecord | None]], convert: Callable[[T], Iterable[Found]]
 ) -> Records:
@@ -39,12 +48,10 @@ def each(
             yield number, item
             continue
         try:
-            for found in convert(item):
-                yield number, found
+            with at_line(number):
+                yield from ((number, found) for found in convert(item))
         except BadRecord as error:
             yield number, error
-        except BadFile as error:
-            raise BadFile(f"line {number}: {error}") from None
 
 
 def document(doc: Json) -> Upload:

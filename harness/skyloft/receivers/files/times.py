@@ -31,7 +31,7 @@ _CLOCK = re.compile(
 _COMPACT = re.compile(rf"(\d{{8}})[T_ -]?(\d\d)(\d\d)(\d\d(?:\.\d+)?)({_ZONE})?", re.ASCII)
 _NUMERIC_DATE = re.compile(r"(\d{1,4})([-/. ]) ?(\d\d?)\2 ?(\d{1,4})\.?", re.ASCII)
 _DATE_IN_TEXT = re.compile(
-    r"(?<![\d.])(?:\d{1,4}([-/.])\d\d?\1\d{1,4}(?![\d.])|\d\d?[- ]?[A-Z][A-Za-z]{2,8}[- ]?\d{4})"
+    r"(?<![\w.])(?:\d{1,4}([-/.])\d\d?\1\d{1,4}(?![\d.])|\d\d?[- ]?[A-Z][A-Za-z]{2,8}[- ]?\d{4})"
     r"|\b[A-Z][a-z]{2,8} +\d\d?,? +\d{4}"
 )
 _ORDERS = frozenset({"dmy", "mdy", "ymd", "serial"})

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
@@ -17,7 +18,9 @@ from skyloft.receivers.files.calendar import nearest
 from skyloft.receivers.files.context import Context
 from skyloft.receivers.files.lines import Lines
 from skyloft.receivers.files.records import Records, each
-from skyloft.receivers.files.tables import cells
+from skyloft.receivers.files.tables import positions
+from skyloft.receivers.files.tables.columns import POSITION
+from skyloft.receivers.files.tables.positions import Point
 from skyloft.receivers.files.tables.table import Header, Table
 from skyloft.receivers.record import reception
 from skyloft.receivers.sondehub import BadRecord
@@ -121,25 +124,35 @@ def _times(
 ) -> tuple[datetime, datetime | None]:
     """When a packet was sent, and heard. The library's own time takes today for the date."""
     own = packet.get("raw_timestamp", "")
-    of_day = times.of_day(own[:2], own[2:4], own[4:6]) if own.endswith("h") else None
-    if stamp and of_day is None:
+    if (of_day := _of_day(own, stamp)) is None:
+        heard = _stamped(stamp, context)
+        return heard, heard
+    if known := sentences.heard(stamp, of_day, packet["longitude"], context):
+        return datetime.fromtimestamp(nearest(of_day, known.timestamp()), UTC), known
+    time = context.calendar.of_record(of_day)
+    days = (time + timedelta(days) for days in range(-1, 31) if own.endswith("z"))
+    return next((day for day in days if day.day == int(own[:2])), time), None
+
+
+def _of_day(own: str, stamp: times.Written | None) -> float | None:
+    """From HHMMSSh, or from DDHHMMz unless it is stale, as it often is."""
+    if own.endswith("h"):
+        return times.of_day(own[:2], own[2:4], own[4:6])
+    of_day = times.of_day(own[2:4], own[4:6], "0") if own.endswith("z") else None
+    # Time zones differ by whole quarters of an hour.
+    return (
+        None if of_day is None or (stamp and (stamp.of_day - of_day + 30) % 900 > 150) else of_day
+    )
+
+
+def _stamped(stamp: times.Written | None, context: Context) -> datetime:
+    if stamp:
         zone = context.zones.needed(stamp.zone)
         if day := context.dates.read(stamp.day):
-            return stamp.on(day, zone), stamp.on(day, zone)
-        if not own.endswith("z"):
-            time = context.calendar.of_record(stamp.of_day).replace(tzinfo=zone)
-            return time, time
-    if heard := sentences.heard(stamp, of_day, packet["longitude"], context):
-        return datetime.fromtimestamp(nearest(of_day or 0, heard.timestamp()), UTC), heard
-    if of_day is not None:
-        return context.calendar.of_record(of_day), None
-    if own.endswith("z") and (of_day := times.of_day(own[2:4], own[4:6], "0")) is not None:
-        time = context.calendar.of_record(of_day)
-        days = (time + timedelta(days) for days in range(-1, 31))
-        return next((day for day in days if day.day == int(own[:2])), time), None
+            return stamp.on(day, zone)
+        return context.calendar.of_record(stamp.of_day).replace(tzinfo=zone)
     if context.calendar.live:
-        now = datetime.now(UTC).replace(microsecond=0)
-        return now, now
+        return datetime.now(UTC).replace(microsecond=0)
     raise BadRecord("neither the packet nor its line has a time; save the log with time stamps")
 
 
@@ -148,26 +161,22 @@ def is_direwolf(header: Header) -> bool:
 
 
 def direwolf(table: Table, context: Context) -> Records:
-    """Its altitudes are in metres and its speeds in knots."""
+    """Its speeds are in knots."""
     packets = _Packets(context)
-    names = [column.name for column in table.header.columns]
-    if absent := {"longitude", "altitude"}.difference(names):
-        raise table.header.lacks(f"it has no column for the {min(absent)}")
+    name = table.header.named("name") or table.header.named("source")
+    columns = tuple(replace(c, role="payload") if c is name else c for c in table.header.columns)
+    table.header = replace(table.header, columns=columns)
 
-    def convert(row: list[str]) -> Iterator[Json | None]:
-        texts = dict(zip(names, row, strict=False))
-        name = texts.get("name") or texts.get("source", "")
-        if not (name and texts.get("latitude") and packets.wanted(name)):
+    def convert(point: Point) -> Iterator[Json | None]:
+        if point.latitude is None or not packets.wanted(point.payload):
             yield None
             return
-        if not (written := times.unix(values.number(texts, "utime"))):
-            raise BadRecord("utime must be a Unix time")
-        heard = written.on(datetime.fromisoformat(written.day), UTC)
-        keys = ("latitude", "longitude", "altitude", "course", "speed")
-        packet: Json = {key: cells.number(texts.get(key, "")) for key in keys}
-        packet |= {"comment": texts.get("comment", "")}
-        packet["speed"] = packet["speed"] and packet["speed"] * _KNOT
-        sent = _Sent(heard, texts.get("heard", ""), packet["altitude"] or 0)
-        yield packets.message(name, packets.first_heard(name, str(packet), sent), heard, packet)
+        course, knots = (point.others.get(key) for key in ("course", "speed"))
+        packet: Json = dict(zip(POSITION, point.place, strict=True))
+        packet |= {"course": course, "comment": str(point.others.get("comment", ""))}
+        packet["speed"] = knots * _KNOT if sondehub.is_number(knots) else None
+        sent = _Sent(point.time, str(point.others.get("heard")), point.altitude or 0)
+        time = packets.first_heard(point.payload, str(packet), sent)
+        yield packets.message(point.payload, time, point.time, packet)
 
-    return each((row for row in table.rows if row[1]), convert)
+    return positions.read(table, context, convert, exported=True)

@@ -18,7 +18,7 @@ def entry(record: Json, context: Context) -> Iterator[Found]:
     if record["log_type"] not in ("BALLOON TELEMETRY", "CAR POSITION"):
         yield None
         return
-    record = values.with_floats(record)
+    record = values.with_numbers(record)
     if not (time := sondehub.moment(record.get("time"))):
         raise BadRecord('time must be a date and time, such as "2027-01-02T12:00:00+00:00"')
     latitude, longitude = values.number(record, "lat", 90), values.number(record, "lon", 180)

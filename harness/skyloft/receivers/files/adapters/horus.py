@@ -1,7 +1,7 @@
 """Horus-GUI's CSV and JSON, and the lines that horusdemodlib logs for Horus Binary v3."""
 
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 from skyloft.couch import Json
@@ -45,8 +45,8 @@ _V3_NO_ALTITUDE = -1000
 
 
 def is_table(header: Header) -> bool:
-    names = {column.name for column in header.columns}
-    in_order = tuple(column.name for column in header.columns[:5]) == _FIRST
+    names = {column.key for column in header.columns}
+    in_order = tuple(column.key for column in header.columns[:5]) == _FIRST
     return names >= set(_FIRST) and bool(names & (_ITS_OWN if in_order else {"modulation"}))
 
 
@@ -55,7 +55,7 @@ def is_packet(record: Json) -> bool:
 
 
 def table(table: Table, context: Context) -> Records:
-    names = [column.name for column in table.header.columns]
+    names = [column.key for column in table.header.columns]
     modulation: list[str] = []
 
     def convert(point: Point) -> Iterator[Json]:
@@ -65,8 +65,7 @@ def table(table: Table, context: Context) -> Records:
         if packet is None:
             context.notify("some rows do not fit the header, so only their positions are kept")
             packet = {"raw": next(filter(sondehub.sentence_in, point.cells), "")}
-        place = (point.latitude, point.longitude, point.altitude)
-        yield _message(point.payload, point.time, place, packet, context)
+        yield _message(point.payload, point.time, point.place, packet, context)
 
     return positions.read(table, context, convert, exported=True)
 
@@ -80,27 +79,27 @@ def _named(point: Point, names: list[str], modulation: list[str]) -> Json | None
         texts = dict(zip(keys, row, strict=False))
         same = texts.get("modulation") in modulation if modulation else keys is names
         if same and filled <= len(keys) <= len(row):
-            found = point.others if keys is names else {k: cells.value(t) for k, t in texts.items()}
+            found = point.by_key if keys is names else {k: cells.value(t) for k, t in texts.items()}
             return found | {"raw": texts.get("raw")}
     return None
 
 
 def packet(record: Json, context: Context) -> Iterator[Json | None]:
-    record = values.with_floats(record)
+    record = values.with_numbers(record)
     payload, written = values.text(record, "callsign"), times.split(values.text(record, "time"))
     if not written:
         raise BadRecord("time must be a time of day, such as 12:00:00")
     latitude = values.number(record, "latitude", 90)
     longitude = values.number(record, "longitude", 180)
     altitude = values.number(record, "altitude") if "altitude" in record else None
-    if not (latitude or longitude):
-        yield None
-        return
     if day := context.dates.read(written.day):
-        time = written.on(day, context.zones.needed(written.zone))
-    else:
+        time: datetime | None = written.on(day, context.zones.needed(written.zone))
+    elif latitude or longitude:
         time = context.calendar.of_record(written.of_day, payload, _count(record) or 0)
-    yield _message(payload, time, (latitude, longitude, altitude), record, context)
+    else:
+        time = context.calendar.without_fix(written.of_day)
+    place = (latitude, longitude, altitude)
+    yield _message(payload, time, place, record, context) if time else None
 
 
 def _count(packet: Json, key: str = "sequence_number") -> int | None:
@@ -128,18 +127,23 @@ def _message(
 
 
 def v3(packet: Json, before: str, context: Context) -> Json | None:
-    """None if the payload did not know the time or its place. `before` may hold a time stamp."""
+    """None if the payload did not know the time. `before` may hold a time stamp."""
+    packet = values.with_numbers(packet)
     payload, count = values.text(packet, "payloadCallsign"), _count(packet, "sequenceNumber")
     of_day = values.number(packet, "timeOfDaySeconds", times.DAY)
     latitude = values.number(packet, "latitude", 9_000_000) / 1e5
     longitude = values.number(packet, "longitude", 18_000_000) / 1e5
     altitude = values.number({"altitudeMeters": _V3_NO_ALTITUDE} | packet, "altitudeMeters")
-    if of_day < 0 or not (latitude or longitude):
+    if of_day < 0:
         return None
-    if heard := sentences.heard(times.stamp(before), of_day, longitude, context):
-        time = datetime.fromtimestamp(nearest(of_day, heard.timestamp()), heard.tzinfo)
+    if not (latitude or longitude):
+        time = context.calendar.without_fix(of_day)
+    elif heard := sentences.heard(times.stamp(before), of_day, longitude, context):
+        time = datetime.fromtimestamp(nearest(of_day, heard.timestamp()), UTC)
     else:
         time = context.calendar.of_record(of_day % times.DAY, payload, count or 0)
+    if not time:
+        return None
     return reception(
         payload,
         time,

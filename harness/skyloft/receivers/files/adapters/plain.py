@@ -13,8 +13,9 @@ from skyloft.receivers.sondehub import BadRecord
 
 
 def message(point: Point, callsign: str) -> Json:
-    place = (point.latitude, point.longitude, point.altitude)
-    return reception(point.payload, point.time, *place, callsign=callsign, readings=point.others)
+    return reception(
+        point.payload, point.time, *point.place, callsign=callsign, readings=point.others
+    )
 
 
 def read(table: Table, context: Context) -> Records:

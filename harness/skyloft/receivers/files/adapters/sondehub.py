@@ -7,13 +7,10 @@ from skyloft.receivers.files import json_values
 from skyloft.receivers.files.adapters import values
 from skyloft.receivers.files.context import Context
 from skyloft.receivers.files.records import Found, Records, each
-from skyloft.receivers.files.tables import cells, positions
+from skyloft.receivers.files.tables import positions
 from skyloft.receivers.files.tables.positions import Point
 from skyloft.receivers.files.tables.table import Header, Table, cell
 from skyloft.receivers.sondehub import telemetry
-
-# Columns whose text may look like a number.
-_TEXT = ("uploader_callsign", "raw", "software_version", "software_name")
 
 
 def is_table(header: Header) -> bool:
@@ -21,24 +18,21 @@ def is_table(header: Header) -> bool:
 
 
 def record(record: Json, context: Context) -> Iterator[Json]:
-    record = values.with_floats(record)
-    for name in ("lat", "lon", "alt"):
-        if isinstance(record.get(name), str):
-            record[name] = cells.number(record[name])
+    record = values.with_numbers(record)
     if not record.get("uploader_callsign"):
         record["uploader_callsign"] = context.receiver()
     yield telemetry(record)
 
 
 def table(table: Table, context: Context) -> Records:
-    texts = {name: table.header.named(name) for name in _TEXT}
+    texts = {name: table.header.named(name) for name in values.TEXT}
 
     def convert(point: Point) -> Iterator[Json]:
         fixed = {"payload_callsign": point.payload, "datetime": point.time.isoformat()}
         place = {"lat": point.latitude or 0, "lon": point.longitude or 0}
         altitude = {"alt": 0 if point.latitude is None else point.altitude}
         kept = {name: text for name, column in texts.items() if (text := cell(point.cells, column))}
-        return record(point.others | kept | fixed | place | altitude, context)
+        return record(point.by_key | kept | fixed | place | altitude, context)
 
     return positions.read(table, context, convert, exported=True)
 

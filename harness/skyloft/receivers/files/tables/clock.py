@@ -39,18 +39,18 @@ def _serial(text: str) -> Written | None:
     return Written(seconds, str(times.SERIAL_ZERO + timedelta(whole)) if whole else "")
 
 
-def _forms(texts: list[str], unit: str) -> Iterator[Form]:
+def _forms(texts: list[str], column: Column) -> Iterator[Form]:
     """The forms that a column may have. A count of seconds since switching on has none."""
     yield times.split
     yield _unix
-    if unit.lower() in _ELAPSED:
+    if column.unit.lower() in _ELAPSED:
         return
     if any(re.search(r"[.,]\d{4}", text) for text in texts):
         yield _serial
     # A spreadsheet drops the zeros in front, but the time of a whole flight is not under 10000.
     lengths = [len(parts[1]) for text in texts if (parts := _DIGITS.fullmatch(text))]
     valid = sum(1 for text in texts if _hhmmss(text))
-    if lengths and lengths[0] >= 5 and valid >= len(lengths) * 0.98:
+    if column.role == "time" and lengths and lengths[0] >= 5 and valid >= len(lengths) * 0.98:
         yield _hhmmss
 
 
@@ -76,7 +76,7 @@ class Clock:
             if len(parts) > 1:
                 parts[0] = f"20{parts[0]}"[-4:]
             day = "-".join(parts)
-            day = (dated.day if (dated := times.split(day)) else day) or "(empty)"
+            day = dated.day if (dated := times.split(day)) else day
         return Written(written.of_day, day, written.zone or cell(row, self._zone) or self.zone)
 
     @staticmethod
@@ -94,7 +94,7 @@ class Clock:
         for columns in choices:
             texts = [":".join(cell(row, column) for column in columns) for _, row in sample]
             texts = [text for text in texts if re.search(r"\d", text)]
-            for form in _forms(texts, columns[0].unit):
+            for form in _forms(texts, columns[0]):
                 if sum(1 for text in texts if form(text)) * 2 > len(texts):
                     return columns, form
         raise header.lacks(problem)

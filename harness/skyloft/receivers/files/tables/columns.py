@@ -4,13 +4,13 @@ import re
 from dataclasses import dataclass
 
 _GPS = "(?:gps|gnss|payload|balloon|position|pos|location)?"
-_ANGLE = r"(?:gps|in|deg|degrees|dd|decimal|wgs84)*(?P<unit>[nsew]|nmea|ddmm\w*|x?1?e\d)?"
+_ANGLE = r"(?:gps|in|deg|degrees|dd|decimal|wgs84)*(?P<unit>{}|nmea|ddmm\w*|x?1?e\d)?"
 _LENGTH = r"(?:gps|a?msl|asl|abovesealevel|in)*(?P<unit>[kcm]?m|met(?:er|re)s?|ft|feet)?(?:a?msl)?"
 _ALTITUDE = "(?:alt|altitude?|altura|height|elevation|elev?|hmsl|h(?:ö|oe)he)"
 _CLOCK = "(?:gps|gnss|utc|gmt|local|unix|epoch|iso|rtc|packet)?"
 _ROLES = {
-    "latitude": f"{_GPS}(?:lat|latitude?|breite|breitengrad){_ANGLE}",
-    "longitude": f"{_GPS}(?:long?|lng|longitude?|länge|längengrad){_ANGLE}",
+    "latitude": f"{_GPS}(?:lat|latitude?|breite|breitengrad){_ANGLE.format('n')}",
+    "longitude": f"{_GPS}(?:long?|lng|longitude?|länge|längengrad){_ANGLE.format('[ew]')}",
     "altitude": f"(?:{_GPS}|msl|baro|barometric|pressure){_ALTITUDE}{_LENGTH}",
     "time": f"{_CLOCK}(?:(?:date(?:and)?)?time(?:stamp|ofday)?|utc|gmt|epoch|unix|utime|ts?|clock"
     "|(?:uhr)?zeit|zeitstempel|heure|hora|createdat)(?:in)?"
@@ -27,7 +27,7 @@ _ROLES = {
     "payload": "payload(?:callsign|name)?|callsign",
 }
 _PATTERNS = {role: re.compile(pattern) for role, pattern in _ROLES.items()}
-_BRACKETS = re.compile(r"\s*[(\[]([^()\[\]]*)[)\]]")
+_BRACKETS = re.compile(r"\s*[(\[\uff08]([^()\[\]\uff09]*)[)\]\uff09]")
 
 #: The roles that make a table one of positions.
 POSITION = ("latitude", "longitude", "altitude")
@@ -54,6 +54,11 @@ class Column:
         return cls(index, name, unit, None)
 
     @property
+    def key(self) -> str:
+        """Its name as a program would spell it."""
+        return self.name.replace(" ", "_")
+
+    @property
     def label(self) -> str:
         """Its name as a sensor field."""
         in_name = self.role and self.name.endswith(self.unit)
@@ -63,5 +68,5 @@ class Column:
     def rank(self) -> tuple[bool, bool, bool]:
         """Of several columns with one role, the lowest in rank is the one to trust."""
         text = f"{self.name} {self.unit.lower()}"
-        second_best = re.search("local|rtc|baro|pressure", text)
+        second_best = re.search("local|rtc|baro|pressure|ele|height", text)
         return bool(second_best), not re.search("gps|gnss|utc|gmt", text), not self.unit

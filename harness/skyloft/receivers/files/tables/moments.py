@@ -1,17 +1,15 @@
 """Turning the times in a table's rows into moments."""
 
 import itertools
-from datetime import UTC, datetime, timedelta
+from contextlib import suppress
+from datetime import UTC, datetime
 
 from skyloft.receivers.files import times
-from skyloft.receivers.files.calendar import nearest
+from skyloft.receivers.files.calendar import BELIEVABLE, nearest
 from skyloft.receivers.files.context import Context
-from skyloft.receivers.files.records import BadFile
+from skyloft.receivers.files.records import BadFile, at_line
 from skyloft.receivers.files.times import DAY, HOUR, Written
 from skyloft.receivers.sondehub import BadRecord
-
-# Without a fix a GPS may report any time, so it is believed only this near to the row before.
-_BELIEVABLE = timedelta(hours=3)
 
 
 class Moments:
@@ -21,39 +19,41 @@ class Moments:
         self._context = context
         steps = [(b.of_day - a.of_day) % DAY for (_, a), (_, b) in itertools.pairwise(sample)]
         self.newest_first = sum(step > DAY * 0.75 for step in steps) * 2 > sum(map(bool, steps))
+        # The last fix by the table's own clock, and whether a row with no date goes by that.
         self._previous: float | None = None
+        self._follows = self.newest_first
         self._last: datetime | None = None
         self._settle_order([written for _, written in sample], hint)
-        try:
-            for number, written in sample:  # noqa: B007
+        dated = [(number, written.day) for number, written in sample if written.day]
+        if dated and not any(times.readings(day) for _, day in dated):
+            raise BadFile(f"line {dated[0][0]}: {_no_date(dated[0][1])}")
+        for number, written in sample:
+            with at_line(number):
                 context.zones.needed(written.zone)
                 if len(set(times.readings(written.day).values())) > 1:
-                    context.dates.read(written.day)
-            if sample and not sample[0][1].day:
-                number = sample[0][0]
+                    with suppress(BadRecord):
+                        context.dates.read(written.day)
+        if sample and not sample[0][1].day:
+            with at_line(sample[0][0]):
                 self._start([written.of_day for _, written in sample])
-        except BadFile as error:
-            raise BadFile(f"line {number}: {error}") from None
         self._last = next(filter(None, (self._guess(written) for _, written in sample)), None)
 
     def of_fix(self, written: Written, payload: str, count: int) -> datetime:
         if written.day:
             if not (day := self._context.dates.read(written.day)):
-                raise BadRecord(f"{written.day[:40]!r} is not a date from 1990 to today")
-            self._last = written.on(day, self._context.zones.needed(written.zone))
-            return self._last
-        if self.newest_first and self._previous:
+                raise BadRecord(_no_date(written.day))
+            self._previous, self._follows = written.on(day, UTC).timestamp(), True
+        elif self._previous and self._follows:
             self._previous = nearest(written.of_day, self._previous)
         else:
-            self._previous = self._context.calendar.of_record(
-                written.of_day, payload, count
-            ).timestamp()
+            placed = self._context.calendar.of_record(written.of_day, payload, count)
+            self._previous = placed.timestamp()
         self._last = self._local(self._previous, written)
         return self._last
 
     def without_fix(self, written: Written) -> datetime | None:
         moment = self._guess(written)
-        if not moment or (self._last and abs(moment - self._last) > _BELIEVABLE):
+        if not moment or (self._last and abs(moment - self._last).total_seconds() > BELIEVABLE):
             return None
         self._last = moment
         return moment
@@ -90,6 +90,10 @@ class Moments:
         # In a flight that passes midnight, the wrong order makes a month go by.
         unbroken = {order for order in dates.orders if _longest_gap(sample, order) < 6 * HOUR}
         dates.orders = dates.orders & unbroken or dates.orders
+
+
+def _no_date(text: str) -> str:
+    return f"{text[:40]!r} is not a date from 1990 to today"
 
 
 def _longest_gap(sample: list[Written], order: str) -> float:

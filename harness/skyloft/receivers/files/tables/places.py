@@ -30,6 +30,7 @@ STYLES: dict[str, Callable[[float], float]] = {
 # What GPS libraries give until they have a fix.
 _NO_FIX = (1000, 999_999_999)
 _INVALID = ("0", "0.0", "v", "false", "no")
+_SIDE = re.compile(r"(?i)deg(?:rees)?|[\W_]")
 _PADDED = re.compile(r"\D*0\d{3}[.,]")
 
 
@@ -93,8 +94,9 @@ class Places:
             return None
         if not (angle := cells.angle(text, letters, self.comma)):
             raise BadRecord(f"the {column.role} {text[:40]!r} is not a number")
-        side = cell(row, hemisphere)[:1] or (column.unit and re.sub(r"deg\w*|\W", "", column.unit))
-        return angle._replace(value=-abs(angle.value)) if side.upper() == letters[1] else angle
+        side = cell(row, hemisphere) or (column.unit and _SIDE.sub("", column.unit))
+        negative = side.upper() in (letters[1], "SOUTH", "WEST")
+        return angle._replace(value=-abs(angle.value)) if negative else angle
 
     def _declared(self) -> str | None:
         unit = self._latitude.unit.lower() if self._latitude else ""

@@ -10,7 +10,7 @@ from skyloft.receivers.files.context import Context
 from skyloft.receivers.files.records import Found, Records, each
 from skyloft.receivers.files.tables import cells
 from skyloft.receivers.files.tables.clock import Clock
-from skyloft.receivers.files.tables.columns import POSITION
+from skyloft.receivers.files.tables.columns import POSITION, Column
 from skyloft.receivers.files.tables.heights import Heights
 from skyloft.receivers.files.tables.moments import Moments
 from skyloft.receivers.files.tables.places import Places
@@ -31,6 +31,15 @@ class Point:
     others: Json
     cells: list[str]
 
+    @property
+    def place(self) -> tuple[float | None, float | None, float | None]:
+        return self.latitude, self.longitude, self.altitude
+
+    @property
+    def by_key(self) -> Json:
+        """`others`, spelled as a program would."""
+        return {label.replace(" ", "_"): value for label, value in self.others.items()}
+
 
 Adapter = Callable[[Point], Iterable[Found]]
 
@@ -40,7 +49,7 @@ def read(table: Table, context: Context, adapter: Adapter, exported: bool = Fals
     with Spool() as rows:
         for number, row in table.rows:
             if row and number == table.cut_off:
-                context.notify(f"line {number} is cut off, so it is skipped")
+                context.notify("it is cut off, so it is skipped")
                 yield number, None
             elif row:
                 rows.add((number, row))
@@ -73,18 +82,14 @@ class _Reader:
             "m" if exported else options.altitude_unit, [(row, w.of_day) for row, w in ordered]
         )
         self._names = header.first("payload")
-        self._wanted = options.payload
         named = {cell(row, self._names) for _, row in [row for row, _ in timed] or sample} - {""}
-        self._selecting = len(named) > 1 or (exported and bool(named))
+        # The option names a table's one payload, or picks one of several.
+        self._wanted = None if exported and named else options.payload
+        self._selecting = len(named) > 1
         if not (named or self._wanted):
             raise header.lacks("it does not name the payload; give that with --payload NAME")
         used = {*places.columns, *clock.columns, self._heights.column, self._names}
-        self._others: dict[str, int] = {}
-        for column in header.columns:
-            if column not in used and column.name:
-                twice = column.label in self._others
-                label = f"{column.label} {column.index + 1}" if twice else column.label
-                self._others[label] = column.index
+        self._others = _labels(column for column in header.columns if column not in used)
 
     def point(self, row: list[str]) -> Point | None:
         """None for a row of totals or notes, another payload's, or one with nothing to keep."""
@@ -114,6 +119,15 @@ class _Reader:
         count = others.get("sequence_number")
         time = self._moments.of_fix(written, payload, count if isinstance(count, int) else 0)
         return Point(payload, time, *place, self._heights.read(row), others, row)
+
+
+def _labels(columns: Iterable[Column]) -> dict[str, int]:
+    """Where each sensor is. A name that comes twice gets its column's number."""
+    labels: dict[str, int] = {}
+    for column in (column for column in columns if column.name):
+        twice = column.label in labels
+        labels[f"{column.label} {column.index + 1}" if twice else column.label] = column.index
+    return labels
 
 
 def _is_data(first_cell: str) -> bool:

@@ -14,7 +14,7 @@ from skyloft.receivers.files.tables.columns import POSITION, Column
 #: A row's line and its cells. A row with no cells is a pause, as in `Lines`.
 Row = tuple[int, list[str]]
 
-_LIKELY = re.compile("lat|lon|lng|breite|sentence|_source", re.IGNORECASE)
+_LIKELY = re.compile("lat|lon|lng|alt|breite|sentence|_source", re.IGNORECASE)
 _DATA = re.compile(r"[-+]?\d[\d.,:]*|.*\$\$.*")
 _LONGEST_HEADER = 20_000
 # What Excel on Windows saves, such as the sign for degrees, arrives as bytes that are not UTF-8.
@@ -38,7 +38,7 @@ class Header:
         if len(line) > _LONGEST_HEADER or not _LIKELY.search(line):
             return None
         for separator in ",;\t| ":
-            text = line.lstrip("# ") if separator == " " else line
+            text = re.sub(r" +(?=[(\[])", "", line.lstrip("# ")) if separator == " " else line
             names = next(_split(iter([text]), separator))
             if any(map(_DATA.fullmatch, names[:5])):
                 return None
@@ -63,7 +63,7 @@ class Header:
         return self.named("_sentence") or (self.receivers and self.named("sentence"))
 
     def named(self, name: str) -> Column | None:
-        return next((column for column in self.columns if column.name == name), None)
+        return next((column for column in self.columns if column.key == name), None)
 
     def all(self, role: str) -> list[Column]:
         """The columns with a role, the most trusted first."""
