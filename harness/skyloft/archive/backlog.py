@@ -13,18 +13,20 @@ class Backlog:
         self._batch_documents = batch_documents
         self._batch_bytes = batch_bytes
         self._queues: dict[str, Groups] = {}
+        self._count = 0
 
-    def __bool__(self) -> bool:
-        return bool(self._queues)
+    def __len__(self) -> int:
+        return self._count
 
     def add(self, sender: str, upload: Upload) -> None:
         self._queues.setdefault(sender, {}).setdefault(upload.group, []).append(upload)
+        self._count += 1
 
     def documents(self) -> set[str]:
         return {id for queue in self._queues.values() for id in queue}
 
     def clear(self) -> list[Upload]:
-        queues, self._queues = self._queues.values(), {}
+        queues, self._queues, self._count = self._queues.values(), {}, 0
         return [upload for queue in queues for uploads in queue.values() for upload in uploads]
 
     def take(self, busy: set[str]) -> Groups:
@@ -58,6 +60,7 @@ class Backlog:
         queue = self._queues.pop(sender)
         for id, count in counts.items():
             del queue[id][:count]
+            self._count -= count
             if not queue[id]:
                 del queue[id]
         if queue:

@@ -1,7 +1,6 @@
 """A queue that writes whatever is waiting as one batch, with no delay when idle."""
 
 import threading
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -30,6 +29,8 @@ class _Road:
     work: threading.Condition
     threads: int = 0
     idle: int = 0
+    #: While a thread is gathering, how long a backlog it is waiting for.
+    expected: int = 0
 
 
 class Writer:
@@ -92,6 +93,9 @@ class Writer:
     def _wake(self, road: _Road) -> None:
         if road.idle:
             road.work.notify()
+        elif road.expected:
+            if len(road.backlog) >= road.expected:
+                road.work.notify()
         elif road.threads < road.lanes:
             road.threads += 1
             threading.Thread(
@@ -101,7 +105,6 @@ class Writer:
     def _run(self, road: _Road) -> None:
         while groups := self._next_batch(road):
             uploads = [upload for group in groups.values() for upload in group]
-            started = time.monotonic()
             try:
                 road.batches.store(groups)
             except Exception as error:  # Raised again to whoever waits for these uploads.
@@ -109,15 +112,24 @@ class Writer:
             with self._lock:
                 self._in_flight.difference_update(groups)
                 self._progress.notify_all()
+                senders = len(uploads) + len(road.backlog)
                 for other in self._roads:
                     if other is not road and other.backlog:
                         self._wake(other)
             if self._on_batch:
                 self._on_batch(uploads)
-            if road is self._urgent and len(uploads) > 1:
-                # Senders who waited for this batch can then share the next, whose fixed cost is
-                # about that of ten documents.
-                time.sleep(min((time.monotonic() - started) / 4, _GATHER_SECONDS))
+            if road is self._urgent and senders > 1:
+                self._gather(road, min(senders, SHARED_BATCH_DOCUMENTS))
+
+    def _gather(self, road: _Road, count: int) -> None:
+        """Give those who were just answered a moment to join the next batch.
+
+        A batch's fixed cost is about that of ten documents, so fewer and larger is faster.
+        """
+        with self._lock:
+            road.expected = count
+            road.work.wait_for(lambda: len(road.backlog) >= count, _GATHER_SECONDS)
+            road.expected = 0
 
     def _fail(self, road: _Road, uploads: list[Upload], error: Exception) -> list[Upload]:
         """Fail a batch and, if the server is at fault, what queued up behind it; return that."""
