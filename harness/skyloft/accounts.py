@@ -7,7 +7,7 @@ from filelock import FileLock
 
 from skyloft.couch import Couch, Database, Json
 from skyloft.errors import Conflict, LoginFailed, SkyloftError
-from skyloft.policy import CALLSIGN_ROLE, LIMITS, Role
+from skyloft.policy import CALLSIGN_ROLE, LIMITS, Role, fold
 from skyloft.retry import attempts
 from skyloft.settings import Settings
 from skyloft.state import State, new_secret
@@ -16,6 +16,14 @@ from skyloft.state import State, new_secret
 # document because only admins can write those.
 OWNED_CALLSIGNS = "_design/callsigns"
 _PREFIX = "org.couchdb.user:"
+_HASH_FIELDS = {
+    "derived_key",
+    "iterations",
+    "password_scheme",
+    "password_sha",
+    "pbkdf2_prf",
+    "salt",
+}
 
 
 @dataclass(frozen=True)
@@ -65,32 +73,42 @@ class Accounts:
         self._users.put(user)
         self.publish_callsigns()
 
+    def set_password(self, name: str, password: str | None = None) -> str:
+        """Replace an account's password, and return the new one. All else stays."""
+        password = password or new_secret()
+        self._users.put(_without(self._get(name), _HASH_FIELDS) | {"password": password})
+        return password
+
+    def roles(self, name: str) -> list[Role]:
+        return _roles(self._get(name))
+
     def remove(self, name: str) -> None:
         self._users.delete(self._get(name))
         self.publish_callsigns()
 
     def all(self) -> list[Account]:
         """Every account that has one of skyloft's roles."""
-        return [
-            Account(
-                user["name"],
-                [role for role in user["roles"] if role in list(Role)],
-                _callsigns(user),
-            )
-            for user in self._documents()
-        ]
+        return [Account(u["name"], [*_roles(u)], _callsigns(u)) for u in self._documents()]
 
-    def export(self) -> list[Json]:
-        """The accounts' documents, password hashes included, but for this folder's own services."""
-        return [user for user in self._documents() if not user["name"].endswith(self._own_suffix)]
+    def exportable(self, revisions: list[Json]) -> list[Json]:
+        """Of these from `_users`, the accounts' own, but for this folder's services."""
+        winners = self._users.fetch({revision["_id"] for revision in revisions}).values()
+        return [u for u in winners if _roles(u) and not u["name"].endswith(self._own_suffix)]
+
+    def locked_out(self) -> list[str]:
+        """The accounts whose password hashes this server is too old to check."""
+        version = self._couch.request("GET", "/")["version"]
+        if [int(part) for part in version.split(".")[:2]] >= [3, 4]:
+            return []
+        return [u["name"] for u in self._documents() if u.get("pbkdf2_prf", "sha") != "sha"]
 
     def adopt(self, users: list[Json]) -> None:
         """Add exported accounts. One that exists here, or has been removed here, is left so."""
         self._users.create()
-        known = self._users.fetch((user["_id"] for user in users), deleted=True)
-        new = [user for user in users if user["_id"] not in known]
-        for user in new:
-            self._users.put({key: value for key, value in user.items() if key != "_rev"})
+        # By name, since an older backup can hold an id that compaction had garbled.
+        by_id = {_PREFIX + user["name"]: user for user in users}
+        for id in by_id.keys() - self._users.fetch(by_id, deleted=True).keys():
+            self._users.put(_without(by_id[id], {"_rev"}) | {"_id": id})
         self.publish_callsigns()
 
     def publish_callsigns(self) -> None:
@@ -118,14 +136,14 @@ class Accounts:
 
     def _documents(self) -> list[Json]:
         rows = self._users.rows("_all_docs", startkey=_PREFIX, include_docs=True)
-        return [row["doc"] for row in rows if set(row["doc"]["roles"]) & set(Role)]
+        return [row["doc"] for row in rows if _roles(row["doc"])]
 
     def _check_free(self, name: str, callsigns: Sequence[str]) -> None:
         if len(callsigns) > LIMITS.account_callsigns:
             raise SkyloftError(f"an account owns at most {LIMITS.account_callsigns} callsigns")
-        owners = {c.strip().upper(): a.name for a in self.all() for c in a.callsigns}
+        owners = {fold(c): a.name for a in self.all() for c in a.callsigns}
         for callsign in callsigns:
-            if (owner := owners.get(callsign.strip().upper(), name)) != name:
+            if (owner := owners.get(fold(callsign), name)) != name:
                 raise SkyloftError(f"the callsign {callsign!r} belongs to the account {owner!r}")
 
     def _write(
@@ -133,6 +151,14 @@ class Accounts:
     ) -> None:
         user = {"_id": _PREFIX + name, "type": "user", "name": name, "roles": list(roles)}
         self._users.put(user | {"password": password} | ({"_rev": revision} if revision else {}))
+
+
+def _without(doc: Json, fields: set[str]) -> Json:
+    return {key: value for key, value in doc.items() if key not in fields}
+
+
+def _roles(user: Json) -> list[Role]:
+    return [Role(role) for role in user.get("roles", ()) if role in list(Role)]
 
 
 def _callsigns(user: Json) -> list[str]:

@@ -12,6 +12,9 @@ from skyloft.policy import Role
 if TYPE_CHECKING:
     from skyloft.accounts import Accounts
 
+# The other roles belong to services, which talk to CouchDB itself.
+_AT_THE_GATEWAY = {Role.LISTENER, Role.VIEWER, Role.PARSER, Role.ADMIN, Role.REPLICATOR}
+
 
 def _accounts() -> "Accounts":
     from skyloft.accounts import Accounts
@@ -26,7 +29,7 @@ def _split(callsigns: tuple[str, ...]) -> list[str]:
 
 @cli.group()
 def user() -> None:
-    """Add, list and remove accounts."""
+    """Add, list, change and remove accounts."""
 
 
 @user.command()
@@ -51,18 +54,41 @@ def add(name: str, roles: tuple[str, ...], callsigns: tuple[str, ...], as_json: 
 
     Example: skyloft user add M0XYZ --callsign M0XYZ_chase
     """
+    password = _accounts().add(name, [Role(role) for role in roles], _split(callsigns))
+    _hand_out(name, password, f"Added {name}.", as_json)
+
+
+@user.command()
+@click.argument("name")
+@click.option("--ask", is_flag=True, help="Ask for the password, instead of making one up.")
+@json_option
+def password(name: str, ask: bool, as_json: bool) -> None:
+    """Give an account a new password, and print its new address.
+
+    Example: skyloft user password M0XYZ
+    """
+    accounts = _accounts()
+    accounts.roles(name)  # An unknown name is refused before anything is typed.
+    chosen = click.prompt("Password", hide_input=True, err=True) if ask else None
+    _hand_out(name, accounts.set_password(name, chosen), f"{name} has a new password.", as_json)
+
+
+def _hand_out(name: str, password: str, news: str, as_json: bool) -> None:
+    from skyloft.servers.addresses import gateway_for_others
     from skyloft.settings import Settings
+    from skyloft.state import State
 
     settings = Settings.load()
-    password = _accounts().add(name, [Role(role) for role in roles], _split(callsigns))
-    couchdb_url = settings.couch().urls_for(name, password)[0]
-    url = couchdb_url
-    if settings.gateway_url and {Role.LISTENER, Role.PARSER, Role.VIEWER} & set(roles):
-        url = settings.gateway_url.replace("://", f"://{quote(name, safe='')}:{password}@", 1) + "/"
+    url = couchdb_url = settings.couch().urls_for(name, password)[0]
+    if settings.gateway_url and _AT_THE_GATEWAY.intersection(_accounts().roles(name)):
+        state = State.load(settings.home)
+        own = settings.gateway_url == state.gateway_url and gateway_for_others(state)
+        login = f"://{quote(name, safe='')}:{quote(password, safe='')}@"
+        url = (own or settings.gateway_url).replace("://", login, 1) + "/"
     if as_json:
         print_json({"name": name, "password": password, "url": url, "couchdb_url": couchdb_url})
     else:
-        say(f"Added {name}. This address holds the password, and is shown only now:")
+        say(f"{news} This address holds the password, and is shown only now:")
         click.echo(url)
 
 
