@@ -35,6 +35,7 @@ SERVICES = {
     "gateway": Service("serve", [Role.GATEWAY], port=8084),
     "sync": Service("sync", [Role.PUSH], redis=True),
     "healer": Service("heal --follow", [Role.HEALER, Role.PUSH]),
+    "parser": Service("payload follow", [Role.PARSER]),
 }
 
 # Besides skyloft's own, the variables that a service takes from the latest `up`.

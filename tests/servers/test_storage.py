@@ -1,0 +1,71 @@
+"""What is stored survives compaction, on a new server and on one that an earlier version ran."""
+
+import json
+import random
+import sys
+from dataclasses import asdict, replace
+
+import pytest
+
+from skyloft import ChannelStore, SkyloftError
+from skyloft.accounts import Accounts
+from skyloft.couch import Couch, Database
+from skyloft.operations.backup import backup
+from skyloft.operations.stack import Stack
+from skyloft.servers import programs
+from skyloft.servers.config import render_config
+from skyloft.servers.mending import compact_all
+from skyloft.servers.probes import answers
+from skyloft.servers.process import Process, free_port, marked
+from skyloft.state import FILE, State
+from tests.servers.folders import settings_of
+from tests.support import needs_conda
+
+pytestmark = needs_conda
+RANDOM = random.Random(1)
+PATTERNS = {RANDOM.randbytes(12).hex()[: RANDOM.randint(1, 24)] * 30 for _ in range(300)}
+
+
+def start_as_the_first_release_did(home):
+    """CouchDB with its own snappy and a stand-in for a service, with no supervisor."""
+    state, folder = State(backend="conda", ports={"couchdb": free_port()}), home / "couchdb"
+    values = {"host": "127.0.0.1", "port": state.ports["couchdb"], "data": folder / "data"}
+    folder.mkdir(parents=True)
+    for file in ("couchdb.ini", "vm.args"):
+        text = render_config(file, state, authorities="", **values)
+        (folder / file).write_text(text.replace("snappy.erl", ""))
+    (home / FILE).write_text(json.dumps(asdict(state) | {"services": {"sync": "0" * 64}}))
+    release, couchdb = programs.install() / "lib/couchdb", Process(home, "couchdb")
+    inis = [release / "etc/default.ini", folder / "couchdb.ini"]
+    environ = {"COUCHDB_ARGS_FILE": str(folder / "vm.args")}
+    couchdb.start([release / "bin/couchdb", "-couch_ini", *inis], environ)
+    Process(home, "sync").start([sys.executable, "-c", "import time; time.sleep(600)"])
+    couchdb.wait_until(lambda: answers(state, "couchdb"))
+
+
+def test_up_finds_what_compaction_hid_and_no_id_is_lost_again(home, tmp_path):
+    start_as_the_first_release_did(home)
+    old = settings_of(home)
+    project = Database(old.couch(), "project")
+    project.create()
+    project.save([{"_id": id} for id in PATTERNS])
+    compact_all(old.couchdb_urls[0])
+    assert len(project.fetch(PATTERNS)) < len(PATTERNS)
+    with pytest.raises(SkyloftError, match=rf"gave only \d+ of the {len(PATTERNS)} documents"):
+        backup(replace(old, archive_db="project"), tmp_path / "short")
+    assert not (tmp_path / "short").exists()
+    earlier = {process for family in marked(home).values() for process in family}
+
+    settings = Stack(old).up(ports={})
+    assert not earlier & {process for family in marked(home).values() for process in family}
+    project = Database(settings.couch(), "project")
+    assert project.fetch(PATTERNS).keys() == PATTERNS
+
+    with ChannelStore(settings) as store:
+        store.register_many((id[:200], "phone", id[:200]) for id in PATTERNS)
+    name = "abc" * 30
+    password = Accounts(settings).add(name)
+    compact_all(settings.couchdb_urls[0])
+    assert project.fetch(PATTERNS).keys() == PATTERNS
+    assert all(ChannelStore(settings).version(id[:200]) == 0 for id in PATTERNS)
+    assert Couch(settings.couch().urls_for(name, password)).user()["name"] == name
