@@ -23,7 +23,14 @@ from tests.support import needs_conda
 
 pytestmark = needs_conda
 RANDOM = random.Random(1)
-PATTERNS = {RANDOM.randbytes(12).hex()[: RANDOM.randint(1, 24)] * 30 for _ in range(300)}
+# With conda-forge's own snappy, compaction hides some of the first, and crashes on the second.
+PATTERNS = {"abcdefghijk"[:size] * 40 + str(n) for size in range(1, 12) for n in range(5)}
+WORSE = {RANDOM.randbytes(12).hex()[: RANDOM.randint(1, 24)] * 30 for _ in range(300)}
+IDS = {"project": PATTERNS, "worse": WORSE}
+
+
+def all_found(settings):
+    return all(Database(settings.couch(), n).fetch(ids).keys() == ids for n, ids in IDS.items())
 
 
 def start_as_the_first_release_did(home):
@@ -46,11 +53,11 @@ def start_as_the_first_release_did(home):
 def test_up_finds_what_compaction_hid_and_no_id_is_lost_again(home, tmp_path):
     start_as_the_first_release_did(home)
     old = settings_of(home)
-    project = Database(old.couch(), "project")
-    project.create()
-    project.save([{"_id": id} for id in PATTERNS])
-    compact_all(old.couchdb_urls[0])
-    assert len(project.fetch(PATTERNS)) < len(PATTERNS)
+    for name, ids in IDS.items():
+        Database(old.couch(), name).create()
+        Database(old.couch(), name).save([{"_id": id} for id in ids])
+    assert compact_all(old.couchdb_urls[0])
+    assert not all_found(old)
     with pytest.raises(SkyloftError, match=rf"gave only \d+ of the {len(PATTERNS)} documents"):
         backup(replace(old, archive_db="project"), tmp_path / "short")
     assert not (tmp_path / "short").exists()
@@ -58,14 +65,13 @@ def test_up_finds_what_compaction_hid_and_no_id_is_lost_again(home, tmp_path):
 
     settings = Stack(old).up(ports={})
     assert not earlier & {process for family in marked(home).values() for process in family}
-    project = Database(settings.couch(), "project")
-    assert project.fetch(PATTERNS).keys() == PATTERNS
+    assert all_found(settings)
 
     with ChannelStore(settings) as store:
-        store.register_many((id[:200], "phone", id[:200]) for id in PATTERNS)
+        store.register_many((id[-200:], "phone", id[-200:]) for id in PATTERNS)
     name = "abc" * 30
     password = Accounts(settings).add(name)
-    compact_all(settings.couchdb_urls[0])
-    assert project.fetch(PATTERNS).keys() == PATTERNS
-    assert all(ChannelStore(settings).version(id[:200]) == 0 for id in PATTERNS)
+    assert (compact_all(settings.couchdb_urls[0]), all_found(settings)) == ([], True)
+    with ChannelStore(settings) as store:
+        assert all(store.version(id[-200:]) == 0 for id in PATTERNS)
     assert Couch(settings.couch().urls_for(name, password)).user()["name"] == name

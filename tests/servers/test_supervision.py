@@ -64,7 +64,7 @@ def stream(settings, token, stop, stored):
 )
 def test_whatever_is_killed_comes_back_and_nothing_acknowledged_is_lost(home, waves):
     settings, stop, stored = settings_of(home), threading.Event(), []
-    token = ChannelStore(settings).register(f"chid {len(waves)}", "phone").token
+    token = ChannelStore(settings).register(f"chid{len(waves)}", "phone").token
     before = {name: part["pid"] for name, part in status_of(home).items()}
     family = marked(home)["couchdb"]
     assert (list(before), "couchjs" in {p.name() for p in family}) == (EVERYTHING, True)
@@ -120,11 +120,12 @@ def test_a_plain_up_says_what_it_closed_and_restarts_only_the_gateway(home):
 def test_an_upgrade_restarts_the_services_and_ends_those_that_it_dropped(home, monkeypatch):
     before = pids(home)
     monkeypatch.setattr(services, "_installed", lambda: "the next version")
-    monkeypatch.delitem(SERVICES, "healer")
+    last = [*SERVICES][-1]
+    monkeypatch.delitem(SERVICES, last)
     up(home)
     assert {name for name, pid in pids(home).items() if pid == before[name]} == {"couchdb", "redis"}
-    assert not psutil.pid_exists(before["healer"])
-    assert "healer" not in Supervisor(home).reports()
+    assert not psutil.pid_exists(before[last])
+    assert last not in Supervisor(home).reports()
 
 
 def test_a_killed_supervisor_strands_nothing(home):

@@ -33,6 +33,7 @@ class Service:
 
 SERVICES = {
     "gateway": Service("serve", [Role.GATEWAY], port=8084),
+    "push": Service("channel serve", [Role.PUSH], port=7777, redis=True),
     "sync": Service("sync", [Role.PUSH], redis=True),
     "healer": Service("heal --follow", [Role.HEALER, Role.PUSH]),
     "parser": Service("payload follow", [Role.PARSER]),

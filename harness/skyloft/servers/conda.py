@@ -29,7 +29,9 @@ class CondaBackend:
         nodes = self._state.node_names if "couchdb" in names else []
         clustered = len(nodes) > 1
         for node in nodes:
-            mending.note_if_needed(self._home / node)
+            if mending.ran_without_cure(self._home / node):
+                self.stop(node)
+                mending.prepare(self._home / node)
         for group in [[EPMD], [*names]] if clustered else [[*names]]:
             self._state.ports = dict.fromkeys(group, 0) | self._state.ports
             self._supervisor.keep(self._state, group, partial(self._program, prefix))
@@ -38,7 +40,7 @@ class CondaBackend:
         if clustered:
             cluster.join(self._home, self._state)
         for node, url in zip(nodes, self._state.couchdb_urls, strict=False):
-            mending.mend_if_noted(self._home / node, url)
+            mending.finish(self._home / node, url)
 
     def stop(self, name: str, *, kill: bool = False) -> bool:
         return bool(self._supervisor.stop([name], kill=kill))

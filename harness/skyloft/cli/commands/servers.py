@@ -88,12 +88,13 @@ def down() -> None:
 
     Example: skyloft down
     """
+    from skyloft.demo import demo_home
     from skyloft.operations.stack import Stack
     from skyloft.settings import Settings, state_folder
 
     home = state_folder()
     stopped = Stack(Settings(home)).down()
-    if Stack(Settings(home / "demo")).down():
+    if Stack(Settings(demo_home(home))).down():
         stopped.append("the demo")
     say(f"Stopped {', '.join(stopped)}." if stopped else "Nothing was running.")
 
