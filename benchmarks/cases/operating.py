@@ -10,20 +10,18 @@ from pathlib import Path
 
 from benchmarks import data
 from benchmarks.bench import Bench, command, fill, seconds
-from skyloft.design.deploy import deploy
-from skyloft.design.push import push
-from skyloft.design.render import Design, render
+from skyloft.design.project import Project
 from skyloft.errors import SkyloftError
 from skyloft.flights.archive import Archive
+from skyloft.operations.deploying import apply, deploy, project, push
 from skyloft.settings import Settings
 
 
-def with_changed_view(mark: str) -> list[Design]:
-    designs = render()
-    designs[0].texts["views/track/map"] = (
-        designs[0].texts["views/track/map"].replace("{", f"{{ // {mark}", 1)
-    )
-    return designs
+def with_changed_view(settings: Settings, mark: str) -> Project:
+    changed = project(settings)
+    texts = next(design for design in changed.designs if design.name == "archive").texts
+    texts["views/track/map"] = texts["views/track/map"].replace("{", f"{{ // {mark}", 1)
+    return changed
 
 
 def under_load(archive: Archive, change: Callable[[], object]) -> tuple[float, int]:
@@ -83,8 +81,10 @@ def run(bench: Bench) -> None:
         fill(archive.database, (sentence.document(3) for sentence in sentences))
         deploy(settings)
         archive.count("T")
-        for name, way in (("`deploy`", deploy), ("a plain `couchapp push`", push)):
-            slowest, failed = under_load(archive, partial(way, settings, with_changed_view(name)))
+        for name, way in (("`deploy`", apply), ("a plain `couchapp push`", push)):
+            slowest, failed = under_load(
+                archive, partial(way, settings, with_changed_view(settings, name))
+            )
             work = f"Slowest read while {name} changes a view, {count:,} documents"
             bench.report(work, slowest, f"ms; {failed} failed")
 

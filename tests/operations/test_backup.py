@@ -143,8 +143,8 @@ def test_a_backup_of_the_first_release_opens_whole_after_compaction(own_servers)
         else:
             login = own_servers.couch().urls_for(record["doc"]["name"], "invented")
             assert Couch(login).user()["roles"] == record["doc"]["roles"]
-    altitudes = [point.altitude for point in Archive(own_servers).track("KITE")]
-    assert altitudes == [100, 400, 900, 1500, 700, 120]
+    track = Archive(own_servers).database.page("archive/track", reduce=False)
+    assert [row["value"][2] for row in track] == [100, 400, 900, 1500, 700, 120]
     assert sorted(c.version for c in ChannelStore(own_servers).pending("phone")) == [5, 2**63 - 1]
 
 

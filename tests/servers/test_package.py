@@ -7,10 +7,10 @@ from pathlib import Path
 
 CHECKOUT = Path(__file__).parents[2]
 USERS_TEST = """
-import skyloft.design.render
+import skyloft.operations.deploying
 
 def test_my_uploader(skyloft_archive):
-    assert "installed here" in str(skyloft.design.render.SOURCES)
+    assert "installed here" in str(skyloft.operations.deploying.SOURCES)
     message = {"type": "LISTENER_INFO", "callsign": "A", "data": {}}
     assert skyloft_archive.add(message).result == "created"
 """

@@ -73,5 +73,5 @@ def test_up_finds_what_compaction_hid_and_no_id_is_lost_again(home, tmp_path):
     password = Accounts(settings).add(name)
     assert (compact_all(settings.couchdb_urls[0]), all_found(settings)) == ([], True)
     with ChannelStore(settings) as store:
-        assert all(store.version(id[-200:]) == 0 for id in PATTERNS)
+        assert all(store.notify(id[-200:], 1) for id in PATTERNS)
     assert Couch(settings.couch().urls_for(name, password)).user()["name"] == name

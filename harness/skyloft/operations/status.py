@@ -126,7 +126,7 @@ def _replications(settings: Settings) -> Iterator[Part]:
     if "_admin" in settings.couch().user()["roles"]:
         for link in replicate.links(settings):
             name = f"replication ({link.direction})"
-            error = getattr(link, "error", None)
+            error = link.error
             yield Part(name, link.state, address=link.peer, lag=link.pending, reason=error)
 
 

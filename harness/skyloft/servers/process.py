@@ -1,6 +1,7 @@
 """Finding, starting and ending the background processes of a state folder."""
 
 import os
+import signal
 import socket
 import subprocess
 import threading
@@ -129,20 +130,24 @@ def end(home: Path, names: Collection[str], *, kill: bool = False) -> list[str]:
     if heads:
         _signal([p for name, family in marked(home).items() if name in names for p in family], True)
         _signal(heads.values(), True)
-    for name in names:
-        Process(home, name).pid_file.unlink(missing_ok=True)
     return [name for name in names if name in heads]
 
 
 def _signal(processes: Collection[psutil.Process], kill: bool) -> None:
-    for process in processes:
-        with suppress(psutil.NoSuchProcess):
-            process.kill() if kill else process.terminate()
-    deadline = time.monotonic() + STOP_SECONDS
-    for process in processes:
-        # Not `process.wait()`: in a container nothing may ever reap an orphan, and it would hang.
-        with suppress(psutil.NoSuchProcess):
-            while time.monotonic() < deadline and (
-                process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1
-            ):
-                time.sleep(0.01)
+    """And wait for their end. It is sent each second, since CouchDB ignores one while it boots."""
+    for _ in range(STOP_SECONDS):
+        for process in processes:
+            with suppress(psutil.NoSuchProcess):
+                process.send_signal(signal.SIGKILL if kill else signal.SIGTERM)
+        for _ in range(100):
+            if not (processes := [process for process in processes if _lives(process)]):
+                return
+            time.sleep(0.01)
+
+
+def _lives(process: psutil.Process) -> bool:
+    # Not `process.wait()`: in a container nothing may ever reap an orphan, and it would hang.
+    with suppress(psutil.NoSuchProcess):
+        is_zombie = process.status() == psutil.STATUS_ZOMBIE and process.num_threads() <= 1
+        return process.is_running() and not is_zombie
+    return False

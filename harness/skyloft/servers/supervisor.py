@@ -5,7 +5,6 @@ import http.client
 import os
 import subprocess
 import sys
-import time
 import xmlrpc.client
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
@@ -28,6 +27,7 @@ LOG_BYTES = 2_000_000
 #: A program that has ended counts as restarting until it has stayed up so long.
 SETTLE_SECONDS = 4
 _REPLY_SECONDS = 15
+_NO_SUCH_PROGRAM = 10
 
 
 @dataclass(frozen=True)
@@ -91,13 +91,13 @@ class Supervisor:
         ours = [name for name in names if name in watched]
         killed = end(self._home, names, kill=True) if kill else []
         for name in ours:
-            with suppress(xmlrpc.client.Fault):  # It has ended already.
-                self._call("stopProcess", name, False)
+            self._try("stopProcess", name, False)
         ended = end(self._home, names, kill=kill)
         for name in ours:
-            while self._call("getProcessInfo", name)["statename"] == "STOPPING":
-                time.sleep(0.01)
-            self._call("removeProcessGroup", name)
+            # One that had just ended could not be told to stop, and may have been started again.
+            while not self._try("removeProcessGroup", name):
+                self._try("stopProcess", name, False)
+                end(self._home, [name], kill=True)
         for name in names:
             self._script(name).unlink(missing_ok=True)
             Process(self._home, name).pid_file.unlink(missing_ok=True)
@@ -179,6 +179,14 @@ class Supervisor:
         )
         if done.returncode:
             raise SkyloftError(f"the supervisor did not start: {' '.join(done.stderr.split())}")
+
+    def _try(self, method: str, *args: str | bool) -> bool:
+        """False if the program is there, but in the wrong state for that."""
+        try:
+            self._call(method, *args)
+        except xmlrpc.client.Fault as fault:
+            return bool(fault.faultCode == _NO_SUCH_PROGRAM)
+        return True
 
     def _call(self, method: str, *args: str | bool) -> Any:
         try:
