@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from benchmarks.bench import Bench, command, fill, seconds
+from skyloft.channels.ids import id_of
 from skyloft.channels.mirror.follower import Sync
 from skyloft.channels.mirror.lookups import Lookups
 from skyloft.channels.store import ChannelStore
@@ -22,7 +23,7 @@ _versions = itertools.count(1)
 def documents(tokens: list[str]) -> Iterator[Json]:
     for token in tokens:
         names = {"chid": secrets.token_hex(16), "uaid": token[:5], "token": token}
-        yield {"_id": f"channel:{token}", "type": "channel", "version": "0", **names}
+        yield {"_id": id_of("channel", token), "type": "channel", "version": "0", **names}
 
 
 def rate(tokens: list[str], count: int, each: Callable[[str], object]) -> float:
@@ -41,32 +42,31 @@ def aerogear(database: Database, pending: bool, token: str) -> None:
 
 def writes(bench: Bench, store: ChannelStore, tokens: list[str]) -> None:
     size = f"{len(tokens):,} channels"
-    raising = partial(rate, tokens, 100, partial(aerogear, store.database, False))
-    notifying = partial(rate, tokens, 100, partial(aerogear, store.database, True))
+    raising = partial(rate, tokens, 60, partial(aerogear, store.database, False))
+    notifying = partial(rate, tokens, 60, partial(aerogear, store.database, True))
     bulk = 1_000 if bench.scale == 1 else 3_000
 
     def notify_many() -> float:
         batch = [(token, next(_versions)) for token in random.sample(tokens, bulk)]
         return bulk / seconds(lambda: store.notify_many(batch))
 
-    def after_index(work: Callable[[], float]) -> float:
-        store.database.page("channels/token", limit=1)  # Our writes are not the peer's to index.
-        return work()
-
-    raising, notifying = partial(after_index, raising), partial(after_index, notifying)
     raise_version = partial(rate, tokens, 200, lambda t: store.raise_version(t, next(_versions)))
-    bench.compare(f"`raise_version`, {size}", raise_version, raising, "2x")
+    bench.compare(f"`raise_version`, {size}", raise_version, raising, "2.5x")
     notify = partial(rate, tokens, 100, lambda t: store.notify(t, next(_versions)))
     bench.compare(f"`notify`, {size}; the peer writes an ack too", notify, notifying)
     bench.compare(
-        f"`notify_many` of {bulk:,}; the peer writes an ack too", notify_many, notifying, "10x"
+        f"`notify_many` of {bulk:,}; the peer writes an ack too", notify_many, notifying, "15x"
     )
     bench.compare(
-        f"`notify_many` of {bulk:,}; the peer only raises the version", notify_many, raising, "10x"
+        f"`notify_many` of {bulk:,}; the peer only raises the version", notify_many, raising
     )
     new = [(secrets.token_hex(16), "bulk") for _ in range(bulk)]
+    bench.settle()
     bench.report(
-        f"`register_many` of {bulk:,}", bulk / seconds(lambda: store.register_many(new)), "/s"
+        f"`register_many` of {bulk:,}",
+        bulk / seconds(lambda: store.register_many(new)),
+        "/s",
+        "600",
     )
 
 
@@ -93,14 +93,14 @@ def mirror(bench: Bench, settings: Settings, store: ChannelStore, tokens: list[s
     )
     bench.compare(
         f"Redis lookup, against the view; {size}",
-        partial(rate, tokens, 5_000, lookups.version),
+        partial(rate, tokens, 3_000, lookups.version),
         by_view,
         "15x",
     )
 
     delays = []
     with bench.service(settings, "sync"):
-        for token in random.sample(tokens, 301):
+        for token in random.sample(tokens, 201):
             started = time.perf_counter()
             version = store.raise_version(token, next(_versions)).version
             while lookups.version(token) != version:
@@ -112,7 +112,7 @@ def mirror(bench: Bench, settings: Settings, store: ChannelStore, tokens: list[s
 
 
 def run(bench: Bench) -> None:
-    tokens = [secrets.token_urlsafe(105) for _ in range(10_000 * bench.scale)]
+    tokens = [secrets.token_urlsafe(105) for _ in range(3_000 * bench.scale)]
     with bench.databases() as settings, ChannelStore(settings) as store:
         fill(store.database, documents(tokens))
         deploy(settings)

@@ -44,7 +44,8 @@ def channel() -> None:
     """Work with SimplePush channels."""
 
 
-def _seconds(text: str | float) -> float:
+def seconds(text: str | float) -> float:
+    """For an option that takes a length of time."""
     match = re.fullmatch(r"(\d*\.?\d+) ?([smhd]?)", str(text).strip().lower())
     if not match or not float(match[1]):
         raise ValueError("give a time above zero, such as 90s, 15m, 12h or 30d.")
@@ -66,7 +67,7 @@ _RATE = click.FloatRange(0.1)
 @click.option("--url", help="Where application servers reach it; by default where the device did.")
 @click.option(
     "--resend",
-    type=_seconds,
+    type=seconds,
     default=f"{Options.resend}s",
     show_default=True,
     metavar="TIME",
@@ -74,7 +75,7 @@ _RATE = click.FloatRange(0.1)
 )
 @click.option(
     "--expire",
-    type=_seconds,
+    type=seconds,
     default=f"{Options.expire / 86_400:g}d",
     show_default=True,
     envvar="SKYLOFT_PUSH_EXPIRE",

@@ -1,0 +1,1 @@
+"""Telling the crew, and devices that follow a payload, what its flight has just done."""
