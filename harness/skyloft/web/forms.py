@@ -11,6 +11,7 @@ from aiohttp import web
 
 from skyloft.archive.upload import Upload
 from skyloft.couch import Json
+from skyloft.web.access import Caller
 from skyloft.web.context import INTAKE, body_of, caller_of, parse_json
 from skyloft.web.refusal import Refusal
 
@@ -56,20 +57,22 @@ def _raw(form: dict[str, str]) -> str:
     raise Refusal(400, "bad_request", "string_type must be ascii, ascii-stripped or base64")
 
 
-async def transition(request: web.Request) -> web.Response:
-    caller = await caller_of(request)
-    form = _fields(await body_of(request))
+def _upload(kind: str, form: dict[str, str], caller: Caller) -> Upload:
     message: Json = {
         "callsign": _text(form, "callsign"),
         "time_created": form.get("time_created") or form.get("time"),
     }
-    if (kind := request.match_info["kind"]) == "payload_telemetry":
-        data = {"_raw": _raw(form)}
-        message |= {"type": "RECEIVED_TELEM", "data": data, "metadata": _json(form, "metadata")}
-        upload = Upload(message, "message", caller.user, live=True)
-    else:
+    if kind != "payload_telemetry":
         message |= {"type": kind, "data": _json(form, "data")}
-        upload = Upload(message, "document", caller.user, live=True)
+        return Upload(message, "document", caller.user, live=True)
+    data = {"_raw": _raw(form)}
+    message |= {"type": "RECEIVED_TELEM", "data": data, "metadata": _json(form, "metadata")}
+    return Upload(message, "message", caller.user, live=True)
+
+
+async def transition(request: web.Request) -> web.Response:
+    caller = await caller_of(request)
+    upload = _upload(request.match_info["kind"], _fields(await body_of(request)), caller)
     await request.app[INTAKE].store_one(caller, upload)
     return web.Response(text="OK")
 

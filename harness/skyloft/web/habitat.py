@@ -6,6 +6,7 @@ from typing import Any
 from aiohttp import web
 
 from skyloft.archive.upload import Upload
+from skyloft.web.access import Caller
 from skyloft.web.context import INTAKE, body_of, caller_of, parse_json, reply
 from skyloft.web.refusal import Refusal
 
@@ -50,12 +51,17 @@ async def add_listener(request: web.Request) -> web.Response:
     return web.Response(status=201, text="OK")
 
 
-async def document(request: web.Request) -> web.Response:
-    caller = await caller_of(request)
-    body = await _json_of(request)
+def _document(body: Any, request: web.Request, caller: Caller) -> tuple[Upload, str | None]:
+    """The upload and the id that the client gave it. The parsed body is too large to keep."""
     if isinstance(body, dict) and "id" in request.match_info:
         body["_id"] = request.match_info["id"]
-    upload = Upload(body, "document", caller.user, live=True)
+    id = body.get("_id") if isinstance(body, dict) else None
+    return Upload(body, "document", caller.user, live=True), id if isinstance(id, str) else None
+
+
+async def document(request: web.Request) -> web.Response:
+    caller = await caller_of(request)
+    upload, id = _document(await _json_of(request), request, caller)
     outcome = await request.app[INTAKE].store_one(caller, upload)
     # Information is stored under an id of the archive's, but clients check for their own.
-    return reply({"ok": True, "id": body.get("_id") or outcome.id, "rev": outcome.rev}, 201)
+    return reply({"ok": True, "id": id or outcome.id, "rev": outcome.rev}, 201)

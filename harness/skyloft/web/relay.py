@@ -40,6 +40,9 @@ _ROUTES = (
     # Checkpoints. skyloft's own local documents have other names.
     ("GET", "/_local/{id:[0-9a-f]+}", _REPLICATOR),
     ("PUT", "/_local/{id:[0-9a-f]+}", _REPLICATOR),
+    # How far the parsing of stored sentences has got.
+    ("GET", "/_local/{id:parser-[a-z]+}", _PARSER),
+    ("PUT", "/_local/{id:parser-[a-z]+}", _PARSER),
     ("POST", "/_all_docs", _PARSER),
     ("POST", "/_all_docs/queries", _PARSER),
     ("GET", "/_design/{design:[a-z_]+}/_view/{view:[a-z_]+}", _PARSER),
