@@ -76,7 +76,7 @@ Sentence.prototype.add = function (message, sender, now) {
 
   if (data !== brought) {
     noteRevised(doc, brought, data, now);
-    written.combine(doc, data, doc);
+    written.combine(doc, data, doc.parsed, doc.data);
   }
   if (entry !== old) {
     doc.receivers[callsign] = entry;

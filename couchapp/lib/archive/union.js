@@ -39,7 +39,7 @@ exports.unite = function (docs) {
     data: uniteField(brought, "data", revised),
     receivers: uniteField(docs, "receivers", (doc, key) => receiver.rank(doc.receivers[key])),
   };
-  written.combine(united, united.data, docs[0]);
+  written.combine(united, united.data, docs[0].parsed, docs[0].data);
   if (docs.some((doc) => doc.revised)) {
     united.revised = uniteField(docs, "revised", revised);
   }

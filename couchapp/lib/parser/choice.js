@@ -15,6 +15,7 @@ const byId = (a, b) => (a.id > b.id) - (a.id < b.id);
 // What a configuration says of one payload. Its sentences are compiled when they are first needed.
 function Candidate(doc, sentences) {
   this.id = doc._id;
+  this.payload = sentences[0].callsign;
   this.version = doc.version;
   this.created = time.parse(doc.time_created);
   this.isNamed = sentences[0].protocol === named.PROTOCOL;

@@ -8,21 +8,7 @@ const shape = require("validators/shape");
 const base64 = require("views/lib/base64");
 const reading = require("views/lib/reading");
 
-const PAYLOAD = /\$\$([^$,;*]+)/g;
-
-// The data from the first of a configuration's sentences that fits, or else the first one's reason.
-function attempt(candidate, bytes, text) {
-  const parsers = candidate.parsers();
-  let error;
-  for (let i = 0; i < parsers.length; i++) {
-    try {
-      return { data: parsers[i](bytes, text) };
-    } catch (thrown) {
-      error = error || refuse.caught(thrown).reason;
-    }
-  }
-  return { error };
-}
+const PAYLOAD = /\$\$([^$,;*]+)/;
 
 const checkAll = shape.list((doc, field) =>
   (doc && doc.type === "flight" ? flight : configuration).check(doc, field)
@@ -37,32 +23,55 @@ function Parser(configurations) {
 // The time in the views' keys, as it is before any configuration has had its say.
 const timeOf = (data, receivers) => reading.read({ data, receivers }).key[1];
 
-// {data, parsed} for a sentence, or {} if it has no configuration.
-Parser.prototype.read = function (data, receivers) {
-  const bytes = base64.decode(data._raw);
-  const text = String.fromCharCode.apply(null, bytes);
-  let found, candidate;
-  PAYLOAD.lastIndex = 0;
-  while (!candidate && (found = PAYLOAD.exec(text))) {
-    candidate = this.choice.pick(found[1], () => timeOf(data, receivers));
+// The configuration for the first payload that the text names and that has one.
+Parser.prototype.candidate = function (text, when) {
+  for (let found; (found = PAYLOAD.exec(text)); text = text.slice(found.index + 2)) {
+    const candidate = this.choice.pick(found[1], when);
+    if (candidate) {
+      return candidate;
+    }
   }
-  if (!candidate) {
-    return {};
-  }
-  const result = attempt(candidate, bytes, text);
-  const parsed = { payload: found[1], configuration: candidate.id, version: candidate.version };
-  if (result.data) {
-    parsed.fields = Object.keys(result.data);
-  } else {
-    parsed.error = result.error;
-  }
-  return { data: result.data, parsed };
+  return undefined;
 };
+
+// The values from the first of a configuration's sentences that fits. `parsed` is told their keys,
+// or else why the first one does not fit.
+function attempt(parsers, bytes, text, parsed) {
+  let error;
+  for (let i = 0; i < parsers.length; i++) {
+    try {
+      const values = parsers[i](bytes, text);
+      parsed.fields = Object.keys(values);
+      return values;
+    } catch (thrown) {
+      error = error || refuse.caught(thrown).reason;
+    }
+  }
+  parsed.error = error;
+  return null;
+}
 
 // Replaces what a configuration wrote in `doc` by what the one in force writes.
 Parser.prototype.apply = function (doc) {
   const data = written.dataWithout(doc);
-  written.combine(doc, data, this.read(data, doc.receivers));
+  const bytes = base64.decode(data._raw);
+  const text = String.fromCharCode.apply(null, bytes);
+  const candidate = this.candidate(text, () => timeOf(data, doc.receivers));
+  if (!candidate) {
+    written.combine(doc, data);
+    return;
+  }
+  const { payload, id, version } = candidate;
+  const parsed = { payload, configuration: id, version };
+  const values = attempt(candidate.parsers(), bytes, text, parsed);
+  if (values && Object.keys(data).length === 1) {
+    // As nearly always, no message has brought a field, so there is nothing to combine.
+    values._raw = data._raw;
+    doc.data = values;
+    doc.parsed = parsed;
+  } else {
+    written.combine(doc, data, parsed, values);
+  }
 };
 
 exports.Parser = Parser;

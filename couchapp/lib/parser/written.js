@@ -3,24 +3,26 @@
 const json = require("lib/json");
 const refuse = require("lib/refuse");
 
-const isText = (value) => typeof value === "string" && value.length <= 400;
+function listsKeys(fields, data) {
+  for (let i = 0; i < fields.length; i++) {
+    if (typeof fields[i] !== "string" || fields[i] === "_raw" || data[fields[i]] === undefined) {
+      return false;
+    }
+  }
+  return true;
+}
 
 exports.check = function ({ data, parsed }) {
   if (parsed === undefined) {
     return;
   }
-  const named = json.isObject(parsed) && Object.keys(parsed).length === 4;
-  if (!(
-    named &&
-    isText(parsed.payload) &&
-    isText(parsed.version) &&
-    typeof parsed.configuration === "string"
-  )) {
+  const { payload, configuration, version, fields, error } = parsed || {};
+  const named =
+    typeof payload === "string" && typeof configuration === "string" && typeof version === "string";
+  if (!named || Object.keys(parsed).length !== 4) {
     refuse.invalid("parsed", "must hold payload, configuration, version, and fields or error");
   }
-  const isKey = (key) =>
-    typeof key === "string" && key !== "_raw" && json.own(data, key) !== undefined;
-  if (!isText(parsed.error) && !(Array.isArray(parsed.fields) && parsed.fields.every(isKey))) {
+  if (typeof error !== "string" && !(Array.isArray(fields) && listsKeys(fields, data))) {
     refuse.invalid("parsed.fields", "must list keys of data");
   }
 };
@@ -29,19 +31,19 @@ exports.check = function ({ data, parsed }) {
 exports.dataWithout = (doc) =>
   doc.parsed && doc.parsed.fields ? json.without(doc.data, doc.parsed.fields) : doc.data;
 
-// Gives `doc` this data from messages, and beside it what `from` has from its configuration.
+// Gives `doc` this data from messages and, beside it, the `values` that `parsed` lists.
 // A message's value always stands.
-exports.combine = function (doc, data, from) {
-  const { parsed, data: values } = from;
+exports.combine = function (doc, data, parsed, values) {
   doc.data = data;
-  if (parsed && parsed.fields) {
+  if (!parsed) {
+    delete doc.parsed;
+    return;
+  }
+  doc.parsed = parsed;
+  if (parsed.fields) {
     const fields = parsed.fields.filter((key) => json.own(data, key) === undefined);
     doc.data = Object.assign({}, data);
     fields.forEach((key) => (doc.data[key] = values[key]));
     doc.parsed = Object.assign({}, parsed, { fields });
-  } else if (parsed) {
-    doc.parsed = parsed;
-  } else {
-    delete doc.parsed;
   }
 };
