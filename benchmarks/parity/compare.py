@@ -44,7 +44,8 @@ def _ours(database: Database, pairs: Sequence[tuple[Json, str]]) -> list[Json | 
 
 def _describe(case: Case, mine: Json | None, theirs: Json | None) -> str:
     configuration, raw = case.pair
-    return f"{base64.b64decode(raw)!r} {configuration['sentences']}\n  ours {mine}\n  habitat's {theirs}"
+    sentence = base64.b64decode(raw)
+    return f"{sentence!r} {configuration['sentences']}\n  ours {mine}\n  habitat's {theirs}"
 
 
 def compare(database: Database, habitat: Habitat, count: int) -> Tally:

@@ -178,18 +178,15 @@ class Case:
             case _:
                 factor = random.choice((0.001, 0.1, 2, -1, 1 / 3, 0.5, "0.01", 0))
                 options = self._options(offset=(-273.15, 0.5, 100), round=(1, 2, 3, 5, 9))
-                return _filter(
-                    "numeric_scale", source=source, factor=factor, **options | destination
-                )
+                options |= destination
+                return _filter("numeric_scale", source=source, factor=factor, **options)
 
     def _sentence(self, payload: str, kind: str) -> None:
         extra = ["1"] * self._sometimes(0.02)
         body, twin = (",".join([payload, *side.texts, *extra]) for side in (self._own, self._twin))
         if self._sometimes(0.2):
             body, twin = self._needing_filter(body, twin, kind)
-        form = self._random.choices(
-            ("right", "lower", "wrong", "missing", "other"), (80, 8, 4, 4, 4)
-        )
+        form = self._random.choice(["right"] * 30 + ["lower", "lower", "wrong", "missing", "other"])
         for side, text in ((self._own, body), (self._twin, twin)):
             sums = {
                 "right": checksum(kind, text),
@@ -198,7 +195,7 @@ class Case:
                 "missing": "",
                 "other": checksum("crc16-ccitt" if kind == "xor" else "xor", text),
             }
-            side.text = f"$${text}{sums[form[0]]}\n"
+            side.text = f"$${text}{sums[form]}\n"
         if self._sometimes(0.1):
             self.bugs.add("only $$ and one LF pass")
             start, end = self._random.choice((("", "\r\n"), ("", "\n\n"), ("", ""), ("$", "\n")))

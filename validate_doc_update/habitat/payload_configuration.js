@@ -31,7 +31,7 @@ const fieldName = shape.matching(
 
 const SENSOR_OPTIONS = {
   "stdtelem.coordinate": {
-    format: shape.matching(/^d+(\.d+|m+\.m+)$/, "like dd.dddd or ddmm.mmmm"),
+    format: shape.matching(/^[^.]*(d\.d+|m\.m+)$/, "like dd.dddd or ddmm.mmmm"),
   },
   "base.ascii_int": {
     base: shape.optional(

@@ -105,4 +105,4 @@ function emitPoint(emit, doc, withReceivers) {
   }
 }
 
-Object.assign(exports, { decode, hasFix, brought, read, emitPoint });
+Object.assign(exports, { decode, parsedFacts, hasFix, brought, read, emitPoint });

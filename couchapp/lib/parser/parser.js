@@ -51,6 +51,14 @@ function attempt(parsers, bytes, text, parsed) {
   return null;
 }
 
+// For a sentence whose day is not yet known: its values by any configuration that fits, or null.
+Parser.prototype.anyData = function (raw) {
+  const bytes = base64.decode(raw);
+  const text = String.fromCharCode.apply(null, bytes);
+  const candidates = this.choice.byPayload.get((PAYLOAD.exec(text) || [])[1]) || [];
+  return attempt([].concat(...candidates.map((each) => each.parsers())), bytes, text, {});
+};
+
 // Replaces what a configuration wrote in `doc` by what the one in force writes.
 Parser.prototype.apply = function (doc) {
   const data = written.dataWithout(doc);

@@ -8,15 +8,20 @@ from typing import Self
 from skyloft.archive import hiding
 from skyloft.archive.configurations import Configurations
 from skyloft.archive.purging import Purge
-from skyloft.archive.records import Outcome
+from skyloft.archive.records import Outcome, sentence_text
 from skyloft.archive.upload import Upload
 from skyloft.archive.writer import Writer
-from skyloft.couch import Database, Json
+from skyloft.couch import Database, Follower, Json
 from skyloft.settings import Settings
 
 # How far a stream is read ahead of what has been stored. This is what bounds memory.
 WINDOW_MESSAGES = 12_000
 WINDOW_BYTES = 4_000_000
+_FOLLOW_SECONDS = 5
+
+
+def _has_telem(doc: Json) -> bool:
+    return "_protocol" in doc["data"] and "_protocol" not in doc.get("parsed", {}).get("fields", ())
 
 
 class Store:
@@ -75,6 +80,18 @@ class Store:
         for upload in window:
             self._writer.wait(upload)
             yield upload.result()
+
+    def unparsed(self) -> Iterator[tuple[str, str]]:
+        """The `_raw` and the text of each sentence that no TELEM message has parsed, for ever.
+
+        It starts with the stored ones, and then waits for more. A sentence can come twice.
+        """
+        feed = Follower(self.database, include_docs=True)
+        while True:
+            for page in feed.pages(_FOLLOW_SECONDS):
+                for doc in (row["doc"] or {} for row in page.rows):
+                    if doc.get("type") == "payload_telemetry" and not _has_telem(doc):
+                        yield doc["data"]["_raw"], sentence_text(doc["data"])
 
     def hide(
         self,

@@ -41,12 +41,16 @@ def _fields(doc: Json, payload: str) -> list[list[Json]]:
 
 
 def configuration(doc: Json, payload: str) -> Configuration:
+    first = sentences(doc, payload)[0]
+    imported = first["protocol"] != NAMED
     return Configuration(
         doc["_id"],
         doc["name"],
-        sentences(doc, payload)[0]["protocol"] != NAMED,
+        imported,
         moment(doc["since"]) if "since" in doc else None,
         " or ".join(map(syntax.write, _fields(doc, payload))),
+        imported or bool(first.get("whole")),
+        first.get("checksum"),
     )
 
 

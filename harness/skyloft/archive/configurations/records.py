@@ -15,6 +15,9 @@ class Configuration:
     imported: bool
     since: datetime | None
     fields: str
+    #: Whether those are all the fields after the payload's name, and any checksum that it names.
+    whole: bool
+    checksum: str | None
 
 
 @dataclass

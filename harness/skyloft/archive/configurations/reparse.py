@@ -23,7 +23,7 @@ Progress = Callable[[int, int], object]
 # Small enough that an upload which queues behind one batch is not kept waiting.
 BATCH = 200
 # The follower leaves sweeping to a command that has shown life within this time.
-_BUSY_SECONDS = 3
+BUSY_SECONDS = 3
 
 _UNFINISHED = "unfinished"
 
@@ -70,7 +70,7 @@ class Reparser:
         self._busy.set(time.time())
 
     def claimed(self) -> bool:
-        return bool(abs(time.time() - self._busy.get(0)) < _BUSY_SECONDS)
+        return bool(abs(time.time() - self._busy.get(0)) < BUSY_SECONDS)
 
     def sweep(self, payloads: Collection[str] = (), progress: Progress | None = None) -> None:
         """Sweep these payloads, and any other whose configurations have changed."""
@@ -103,11 +103,7 @@ class Reparser:
         rows = self._database.rows
         counted = list(rows("archive/readings", group_level=1))
         # Without its configuration, a sentence may be unreadable, or run on from its name.
-        listed = {
-            row["key"][0]: row["value"]
-            for row in counted
-            if row["key"][0].partition(";")[0] in payloads
-        }
+        listed = [row["key"][0] for row in counted if row["key"][0].partition(";")[0] in payloads]
         unread = (
             row["id"]
             for row in rows("archive/readings", reduce=False, **stretch(""))
@@ -123,7 +119,9 @@ class Reparser:
             for row in rows("archive/parse_problems", reduce=False)
             if row["key"][0] in payloads
         )
-        return sum(listed.values()), itertools.chain(readable, elsewhere, unread)
+        names = {"", *listed}
+        total = sum(row["value"] for row in counted if row["key"][0] in names)
+        return total, itertools.chain(readable, elsewhere, unread)
 
     def save(self, docs: Iterable[Json]) -> list[str]:
         """Parse and save. Returns the ids that somebody else wrote to meanwhile."""

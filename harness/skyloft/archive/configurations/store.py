@@ -115,6 +115,14 @@ class Configurations:
             docs = [doc for doc in docs if doc["_id"] == chosen]
         return {name: unit for doc in docs for name, unit in describing.units(doc, payload).items()}
 
+    def decode(self, raws: Sequence[str]) -> Json:
+        """What the `read` handler says of sentences in base64, with their configurations' help."""
+        contents = self._catalogue.recent()
+        docs = contents.for_parser(contents.named_in(raws))
+        body = {"sentences": raws} | ({"configurations": docs} if docs else {})
+        reply: Json = self._database.call("archive", "read", body)
+        return reply
+
     def flight_names(self, payload: str) -> list[FlightName]:
         """The imported flights that a payload is listed in, the least preferred first."""
         flights = self._catalogue.recent().flights.get(payload, [])

@@ -45,13 +45,18 @@ def _field(text: str) -> Json:
     if ";" in text or not text.isprintable():
         raise SkyloftError(f"cannot read the field {text!r}; put commas between the fields")
     field: Json = {"name": name} | ({"unit": unit} if unit else {})
-    if scale:
-        if not (factor := float(scale["factor"])):
-            raise SkyloftError(f"the field {name} cannot be scaled by 0")
-        field["factor"] = factor if scale["by"] == "*" else 1 / factor
-        if scale["offset"]:
-            field["offset"] = float(scale["sign"] + scale["offset"])
-    return field
+    return field | _scaling(name, scale) if scale else field
+
+
+def _scaling(name: str, scale: re.Match[str]) -> Json:
+    if not (factor := float(scale["factor"])):
+        raise SkyloftError(f"the field {name} cannot be scaled by 0")
+    scaling = {"factor": factor if scale["by"] == "*" else 1 / factor}
+    if scale["offset"]:
+        scaling["offset"] = float(scale["sign"] + scale["offset"])
+    if max(abs(factor), *map(abs, scaling.values())) > 1e15:
+        raise SkyloftError(f"the scale of the field {name} is too large")
+    return scaling
 
 
 def write(fields: list[Json]) -> str:
@@ -62,7 +67,7 @@ def write(fields: list[Json]) -> str:
 def _text(field: Json) -> str:
     unit = f":{field['unit']}" if field.get("unit") else ""
     factor, offset = field.get("factor"), field.get("offset")
-    scale = f"*{factor:.16g}" if isinstance(factor, int | float) else ""
+    scale = f"*{factor}".removesuffix(".0") if isinstance(factor, int | float) else ""
     if scale and isinstance(offset, int | float):
-        scale += f"{offset:+.16g}"
+        scale += f"{offset:+}".removesuffix(".0")
     return f"{field['name']}{unit}{scale}"

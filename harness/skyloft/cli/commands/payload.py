@@ -19,7 +19,7 @@ from skyloft.cli.output import (
 from skyloft.errors import SkyloftError
 
 if TYPE_CHECKING:
-    from skyloft.archive.configurations import Configurations, Report
+    from skyloft.archive.configurations import Configuration, Configurations, Report
     from skyloft.archive.configurations.reparse import Progress
 
 
@@ -133,6 +133,12 @@ def follow() -> None:
     ParsingService(Store().database).run()
 
 
+def _row(shown: "Configuration") -> tuple[object, ...]:
+    options = [*["--whole"] * shown.whole, *[f"--checksum {shown.checksum}"] * bool(shown.checksum)]
+    source = f"{shown.name} ({shown.id})" if shown.imported else " ".join(["payload set", *options])
+    return shown.since or "the start", source, shown.fields
+
+
 def _print(report: "Report", as_json: bool) -> None:
     for warning in report.warnings:
         say(f"Warning: {warning}.")
@@ -140,15 +146,7 @@ def _print(report: "Report", as_json: bool) -> None:
         print_json(report)
         return
     if report.configurations:
-        rows = (
-            (
-                c.since or "the start",
-                f"{c.name} ({c.id})" if c.imported else "payload set",
-                c.fields,
-            )
-            for c in report.configurations
-        )
-        print_table(("from", "source", "fields"), rows)
+        print_table(("from", "source", "fields"), map(_row, report.configurations))
     else:
         click.echo(f"{report.payload} has no configuration, so its extra fields go by number.")
     if report.sentence is None:
