@@ -60,7 +60,7 @@ class Habitat:
     @contextmanager
     def parsing(self, url: str, database: str) -> Iterator[None]:
         """Its parser daemon, following a database."""
-        command = [self._prefix / "bin" / "python", DRIVER, "daemon", url, database]
+        command = (self._prefix / "bin" / "python", DRIVER, "daemon", url, database)
         with subprocess.Popen(command, env=self._environ(), stdout=subprocess.PIPE) as daemon:
             try:
                 if not (daemon.stdout and daemon.stdout.readline()):

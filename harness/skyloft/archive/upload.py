@@ -76,7 +76,7 @@ class Upload:
         self.group = ""
         self.encoded = b""
         #: The sentence in base64, if it has one.
-        self.raw: object = None
+        self.raw: str | None = None
         try:
             # Bytes that were not UTF-8 go out as JSON escapes, for the handler to name the field.
             text = _encode(body).encode(errors="backslashreplace")
@@ -89,7 +89,8 @@ class Upload:
             return
         self.group = _group(body, form)
         if isinstance(body, dict) and isinstance(body.get("data"), dict):
-            self.raw = body["data"].get("_raw")
+            raw = body["data"].get("_raw")
+            self.raw = raw if isinstance(raw, str) else None
         self.encoded = b'{"body":%b%b%b%b}' % (
             text,
             b',"live":true' if live else b"",

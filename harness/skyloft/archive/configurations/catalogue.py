@@ -64,14 +64,14 @@ class Contents:
             for payload in set(doc.get("aprs", {}).get("payloads", ())).union(*listed):
                 self.flights.setdefault(payload, []).append(doc)
 
-    def named_in(self, raws: Iterable[object]) -> set[str]:
+    def named_in(self, raws: Iterable[str]) -> set[str]:
         """The configured payloads that these sentences, in base64, could be from."""
         if not self.configurations:
             return set()
         texts = []
         for raw in raws:
             with suppress(ValueError):  # The handler refuses it.
-                texts.append(binascii.a2b_base64(str(raw)))
+                texts.append(binascii.a2b_base64(raw))
         return names_in(b",".join(texts).decode("latin-1")) & self.configurations.keys()
 
     def for_parser(self, payloads: Iterable[str]) -> list[Json]:

@@ -187,7 +187,7 @@ def _content(doc: Json) -> Json:
     """One with no id gets it from what it says, so that importing it twice stores it once."""
     content = {key: value for key, value in doc.items() if key not in _NOT_CONTENT}
     text = json.dumps(content, sort_keys=True, default=float).encode()
-    return {"_id": hashlib.sha256(text).hexdigest()[:32]} | json.loads(text)
+    return {"_id": hashlib.sha256(text).hexdigest()[:32], **json.loads(text)}
 
 
 def _refusal(doc: Json) -> Outcome | None:
