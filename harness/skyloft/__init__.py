@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from skyloft.errors import SkyloftError
 
 if TYPE_CHECKING:
+    from skyloft.alerts.subscriptions import Alerts
     from skyloft.archive.records import Outcome
     from skyloft.channels.mirror.lookups import Lookups
     from skyloft.channels.records import Channel
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from skyloft.settings import Settings
 
 __all__ = [
+    "Alerts",
     "Archive",
     "Channel",
     "ChannelStore",
@@ -51,6 +53,7 @@ __all__ = [
 
 # Imported on first use, which keeps the command line and the pytest plugin quick to start.
 _HOMES = {
+    "Alerts": "alerts.subscriptions",
     "Archive": "flights.archive",
     "Channel": "channels.records",
     "ChannelStore": "channels.store",

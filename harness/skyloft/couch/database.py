@@ -24,6 +24,12 @@ def check_rows(rows: Iterable[Json], *expected: str) -> None:
             raise DocumentFault(f"CouchDB failed on a document: {row['error']}")
 
 
+def _precedence(doc: Json) -> tuple[bool, int, str]:
+    """How CouchDB chooses the winner among a document's leaf revisions."""
+    number, _, hash = doc["_rev"].partition("-")
+    return not doc.get("_deleted"), int(number), hash
+
+
 class Database:
     """The database `name` on a server. Keyword arguments become CouchDB's query parameters."""
 
@@ -65,24 +71,24 @@ class Database:
 
     def fetch(self, ids: Iterable[str], *, deleted: bool = False) -> dict[str, Json]:
         """Those of these documents that exist, by id; with `deleted`, tombstones too."""
-        if not (keys := list(ids)):
-            return {}
-        rows = self.page("_all_docs", keys=keys, include_docs=True)
-        check_rows(rows, "not_found")
-        return {
-            row["id"]: row["doc"]
-            or {"_id": row["id"], "_rev": row["value"]["rev"], "_deleted": True}
-            for row in rows
-            if "id" in row and (row["doc"] or deleted)
-        }
+        winners = (max(leaves, key=_precedence) for leaves in self._leaves(ids, {}) if leaves)
+        return {doc["_id"]: doc for doc in winners if deleted or not doc.get("_deleted")}
 
     def leaves(self, ids: Iterable[str], **params: Any) -> list[list[Json]]:
         """Each document's leaf revisions, deleted ones too, from every node that is up."""
+        return self._leaves(ids, {"r": 3, **params})
+
+    def _leaves(self, ids: Iterable[str], params: Json) -> list[list[Json]]:
+        # Twice as fast as `_all_docs` with keys, which opens the documents one by one.
         if not (docs := [{"id": id} for id in ids]):
             return []
-        reply = self.request("POST", "/_bulk_get", {"docs": docs}, params={"r": 3, **params})
+        reply = self.request("POST", "/_bulk_get", {"docs": docs}, params=params)
         groups = [result["docs"] for result in self._rows(reply, "results")]
-        check_rows((e["error"] for group in groups for e in group if "error" in e), "not_found")
+        check_rows(
+            (e["error"] for group in groups for e in group if "error" in e),
+            "not_found",
+            "illegal_docid",
+        )
         return [[entry["ok"] for entry in group if "ok" in entry] for group in groups]
 
     def save(self, docs: Sequence[Json], **options: Any) -> list[Json]:
