@@ -15,7 +15,7 @@ from skyloft.receivers.files.tables.columns import POSITION, Column
 Row = tuple[int, list[str]]
 
 _LIKELY = re.compile("lat|lon|lng|alt|breite|sentence|_source", re.IGNORECASE)
-_DATA = re.compile(r"[-+]?\d[\d.,:]*|.*\$\$.*")
+_DATA = re.compile(r"[-+]?\d[\d.,:]*|\{.*|.*\$\$.*")
 _LONGEST_HEADER = 20_000
 # What Excel on Windows saves, such as the sign for degrees, arrives as bytes that are not UTF-8.
 _WINDOWS = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(128, 256)}
