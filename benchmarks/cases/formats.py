@@ -13,7 +13,7 @@ from skyloft.archive.records import sentence_text
 from skyloft.couch import Json
 from skyloft.testing.scratch import scratch_databases
 
-RECORDS = 400
+RECORDS = 1_000
 Flight = list[Sentence]
 
 

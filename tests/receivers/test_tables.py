@@ -71,6 +71,8 @@ def test_a_table_gives_its_point_however_it_was_saved(read, table):
         ("time", "5 Mar 2024 2:06:07 PM", {}),
         ("time", "Tue Mar 5 14:06:07 UTC 2024", {}),
         ("time", "05.03.2024 14:06:07", {}),
+        ("time", "2024-03-05 15:06:07 Europe/Paris", {}),
+        ("gps_date,gps_time", "50324,14060700", {"day": DAY}),
         ("time", "20240305T140607Z", {}),
         ("timestamp", "1709647567", {}),
         ("timestamp", "1709647567000", {}),
@@ -170,6 +172,11 @@ def test_payloads_that_take_turns_in_a_long_table_are_not_mixed(read):
 def test_a_date_that_is_written_only_once_holds_for_the_rows_below(read):
     table = f"date,{HEADER}\n2024-03-05,23:59:00,45.5,7.2,9\n,00:01:00,45.5,7.2,9"
     assert [time[8:16] for _, time, *_ in read.points(table)] == ["05T23:59", "06T00:01"]
+
+
+def test_a_comment_at_the_end_may_hold_commas(read):
+    [message] = read.messages(f"{HEADER},comment\n{ROW},Tracker,227,1.45V")
+    assert readings(message) == {"comment": "Tracker,227,1.45V"}
 
 
 def test_other_columns_become_sensors(read):

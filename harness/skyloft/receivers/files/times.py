@@ -21,7 +21,7 @@ SERIAL_ZERO = date(1899, 12, 30)
 _OFFSET = re.compile(r"(?:UTC|GMT)? ?([-+])(0?\d|1[0-4])(?::?([0-5]\d))?")
 _ZONE = (
     r"[-+]\d\d(?::?\d\d)?| [-+]\d\d(?::?\d\d|(?=:|$))| ?\(?(?:UTC|GMT) ?[-+]\d\d?(?::?\d\d)?"
-    r"| ?\(?(?:[Zz]|(?i:UTC|GMT)|[A-Z]{1,4}T|MSK|MES?Z|WIB)"
+    r"| ?\(?(?:[Zz]|(?i:UTC|GMT)|[A-Z]{1,4}T|MSK|MES?Z|WIB|[A-Z][a-z]+/[\w/]+)"
 )
 _CLOCK = re.compile(
     r"(?<![\d:])(\d\d?):(\d\d?)(?::(\d\d?(?:[.,]\d+)?))?(?![:.]?\d)"
@@ -130,8 +130,8 @@ class Zones:
         self.named = lru_cache(64)(self._named)
 
     def _named(self, text: str) -> tzinfo | None:
-        if zone := offset(text) or self._given:
-            return zone
+        if self._given and not (offset(text) or "/" in text):
+            return self._given
         zone = zone_named(text) if text else None
         if text in _ALSO_IN_ASIA:
             self._notify(f"{text} is taken as North America's, {zone}; if not, give --timezone")

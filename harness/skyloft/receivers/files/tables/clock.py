@@ -30,6 +30,11 @@ def _hhmmss(text: str) -> Written | None:
     return None if seconds is None else Written(seconds)
 
 
+def _hhmmsscc(text: str) -> Written | None:
+    """Arduino's GPS libraries add hundredths of a second."""
+    return _hhmmss(text[:-2]) if text.endswith("00") else None
+
+
 def _serial(text: str) -> Written | None:
     """A spreadsheet's count of days. Below 1 it is a time of day alone."""
     days = cells.number(text.replace(",", "."))
@@ -47,11 +52,12 @@ def _forms(texts: list[str], column: Column) -> Iterator[Form]:
         return
     if any(re.search(r"[.,]\d{4}", text) for text in texts):
         yield _serial
-    # A spreadsheet drops the zeros in front, but the time of a whole flight is not under 10000.
-    lengths = [len(parts[1]) for text in texts if (parts := _DIGITS.fullmatch(text))]
-    valid = sum(1 for text in texts if _hhmmss(text))
-    if column.role == "time" and lengths and lengths[0] >= 5 and valid >= len(lengths) * 0.98:
-        yield _hhmmss
+    # The zeros in front get lost, but a number that starts lower than these is a count.
+    for form, digits in ((_hhmmss, 5), (_hhmmsscc, 7)):
+        long_enough = all(len(re.split("[.,]", text)[0]) >= digits for text in texts[:1])
+        valid = sum(1 for text in texts if form(text))
+        if column.role == "time" and long_enough and valid >= len(texts) * 0.98:
+            yield form
 
 
 class Clock:
