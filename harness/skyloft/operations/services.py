@@ -37,6 +37,7 @@ SERVICES = {
     "sync": Service("sync", [Role.PUSH], redis=True),
     "healer": Service("heal --follow", [Role.HEALER, Role.PUSH]),
     "parser": Service("payload follow", [Role.PARSER]),
+    "alerts": Service("alert run", [Role.ALERTS, Role.PUSH], links=True),
 }
 
 # Besides skyloft's own, the variables that a service takes from the latest `up`.
