@@ -3,8 +3,8 @@ from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
 from skyloft import ChannelStore
-from skyloft.operations.deploying import deploy
-from skyloft.testing.scratch import scratch_databases, scratch_servers
+from skyloft.operations.deploying import deploy, project
+from skyloft.testing.scratch import scratch_databases, scratch_project, scratch_servers
 from tests.support import archive_http
 
 hypothesis_settings.register_profile(
@@ -28,6 +28,19 @@ def shared_settings(skyloft_servers):
     """Databases that a whole module shares, for tables of cases that cannot affect each other."""
     with scratch_databases(skyloft_servers) as settings:
         yield settings
+
+
+@pytest.fixture
+def habitat(skyloft_project):
+    """The archive's JavaScript, tested as any project's is."""
+    return skyloft_project["habitat"]
+
+
+@pytest.fixture(scope="module")
+def shared_habitat(skyloft_servers):
+    """The same, for a table of cases that cannot affect each other."""
+    with scratch_project(skyloft_servers, project(skyloft_servers)) as databases:
+        yield databases["habitat"]
 
 
 @pytest.fixture

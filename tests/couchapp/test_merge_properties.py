@@ -7,7 +7,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from skyloft import Archive
+from skyloft.archive.store import Store
 from tests.support import SENTENCE, doc_id, raw, received, sentence, telem
 
 keys = st.sampled_from(["a", "b", "c", "constructor", "0", ""])
@@ -20,9 +20,8 @@ counter = itertools.count()
 
 
 @pytest.fixture(scope="module")
-def shared(shared_settings):
-    with Archive(shared_settings) as archive:
-        yield archive
+def shared(shared_habitat):
+    return Store(shared_habitat.database)
 
 
 def fresh():

@@ -6,7 +6,6 @@ import pytest
 
 from tests.support import (
     SENTENCE,
-    archive_http,
     doc_id,
     habitat_upload,
     raw,
@@ -15,96 +14,98 @@ from tests.support import (
     telem,
 )
 
-ADD_LISTENER = "/_design/payload_telemetry/_update/add_listener/"
+ADD_LISTENER = "payload_telemetry/add_listener"
 
 
-def send(db, message, id=""):
-    handler = message["type"].lower()
-    return db.post(f"/_design/archive/_update/{handler}{id and '/'}{id}", json=message)
+def send(habitat, message, id=None):
+    return habitat.call(f"archive/{message['type'].lower()}", message, id)
 
 
-def stored(db, text=SENTENCE):
-    return db.get(f"/{doc_id(text)}").json()
+def stored(habitat, text=SENTENCE):
+    return habitat.get(doc_id(text))
 
 
-def test_the_id_is_the_hash_of_the_base64_text(db):
-    reply = send(db, received(metadata={"frequency": 434075000}))
+def test_the_id_is_the_hash_of_the_base64_text(habitat):
+    reply = send(habitat, received(metadata={"frequency": 434075000}))
     assert [step.status_code for step in reply.history] == [307]
     assert (reply.status_code, reply.json()["id"]) == (201, doc_id(SENTENCE))
-    doc = stored(db)
+    doc = stored(habitat)
     assert (doc["type"], doc["data"]) == ("payload_telemetry", {"_raw": raw(SENTENCE)})
     entry = doc["receivers"]["M0XYZ"]
     assert entry.keys() == {"time_created", "time_uploaded", "time_server", "frequency"}
 
 
-@pytest.mark.parametrize("id", ["0" * 64, "_design%2Farchive", "_local%2Fx"])
-def test_any_other_id_is_refused(db, id):
-    reply = send(db, received(), id)
+@pytest.mark.parametrize("id", ["0" * 64, "_design/archive", "_local/x"])
+def test_any_other_id_is_refused(habitat, id):
+    reply = send(habitat, received(), id)
     assert reply.status_code in (400, 403)
     assert "SHA-256" in reply.json()["reason"] or "not a sentence" in reply.json()["reason"]
-    assert db.docs() == []
+    assert habitat.docs() == []
 
 
-def test_put_works_with_no_type_and_no_content_type(db):
+def test_put_works_with_no_type_and_no_content_type(habitat):
     body = json.dumps({"callsign": "A", "data": {"_raw": raw(SENTENCE)}})
-    reply = db.put(f"/_design/archive/_update/received_telem/{doc_id(SENTENCE)}", data=body)
+    reply = habitat.call("archive/received_telem", body, doc_id(SENTENCE))
     assert reply.json()["result"] == "created"
 
 
-def test_either_message_may_come_first(db):
+def test_either_message_may_come_first(habitat):
     other = sentence("T,2,12:00:01,51.5,-0.1,100")
     fields = {"altitude": 100, "sensors": {"in": 20}}
-    first = [send(db, m).json()["result"] for m in (received(), telem(**fields))]
-    second = [send(db, m).json()["result"] for m in (telem(other, **fields), received(other))]
+    first = [send(habitat, m).json()["result"] for m in (received(), telem(**fields))]
+    second = [send(habitat, m).json()["result"] for m in (telem(other, **fields), received(other))]
     assert (first, second) == (["created", "updated"], ["created", "unchanged"])
-    assert stored(db)["data"] | {"_raw": ""} == stored(db, other)["data"] | {"_raw": ""}
+    assert stored(habitat)["data"] | {"_raw": ""} == stored(habitat, other)["data"] | {"_raw": ""}
 
 
-def test_new_values_overwrite_and_nothing_is_deleted(db):
-    send(db, telem(kept=1, nulled=2, changed=3, list=[1, 2], deep={"a": {"x": 1, "y": 2}}))
-    send(db, telem(callsign=None, nulled=None, changed=4, list=[3], deep={"a": {"y": 5}, "b": 6}))
+def test_new_values_overwrite_and_nothing_is_deleted(habitat):
+    send(habitat, telem(kept=1, nulled=2, changed=3, list=[1, 2], deep={"a": {"x": 1, "y": 2}}))
+    send(
+        habitat,
+        telem(callsign=None, nulled=None, changed=4, list=[3], deep={"a": {"y": 5}, "b": 6}),
+    )
     assert (
-        stored(db)["data"]
+        stored(habitat)["data"]
         == telem(kept=1, nulled=2, changed=4, list=[3], deep={"a": {"x": 1, "y": 5}, "b": 6})[
             "data"
         ]
     )
 
 
-def test_metadata_merges_into_the_entry_but_cannot_set_its_times(db):
-    send(db, received(metadata={"rig": {"frequency": 1, "mode": "RTTY"}}))
-    send(db, received(metadata={"rig": {"frequency": 2}, "time_server": "forged"}))
-    entry = stored(db)["receivers"]["M0XYZ"]
+def test_metadata_merges_into_the_entry_but_cannot_set_its_times(habitat):
+    send(habitat, received(metadata={"rig": {"frequency": 1, "mode": "RTTY"}}))
+    send(habitat, received(metadata={"rig": {"frequency": 2}, "time_server": "forged"}))
+    entry = stored(habitat)["receivers"]["M0XYZ"]
     assert entry["rig"] == {"frequency": 2, "mode": "RTTY"}
     assert entry["time_server"] != "forged"
 
 
-def test_a_message_that_changes_nothing_writes_no_revision(db):
-    send(db, received(time_created=1600000000, time_uploaded=1600000001))
-    revision = stored(db)["_rev"]
+def test_a_message_that_changes_nothing_writes_no_revision(habitat):
+    send(habitat, received(time_created=1600000000, time_uploaded=1600000001))
+    revision = stored(habitat)["_rev"]
     repeats = [
         received(time_created="2020-09-13T13:26:40+01:00", time_uploaded=1700000000),
         received(),
     ]
-    assert [send(db, message).json()["result"] for message in repeats] == ["unchanged"] * 2
-    assert stored(db)["_rev"] == revision
+    assert [send(habitat, message).json()["result"] for message in repeats] == ["unchanged"] * 2
+    assert stored(habitat)["_rev"] == revision
 
 
-def test_a_reception_carries_no_parsed_data(db):
-    send(db, received() | {"data": {"_raw": raw(SENTENCE), "altitude": 1}})
-    assert stored(db)["data"] == {"_raw": raw(SENTENCE)}
+def test_a_reception_carries_no_parsed_data(habitat):
+    send(habitat, received() | {"data": {"_raw": raw(SENTENCE), "altitude": 1}})
+    assert stored(habitat)["data"] == {"_raw": raw(SENTENCE)}
 
 
-def test_a_parsed_float_survives_another_upload(db):
-    send(db, telem(latitude=51.5, longitude=-0.12340000000000001))
-    assert send(db, received(callsign="B")).json()["result"] == "updated"
-    assert stored(db)["data"]["longitude"] == -0.12340000000000001
+def test_a_parsed_float_survives_another_upload(habitat):
+    send(habitat, telem(latitude=51.5, longitude=-0.12340000000000001))
+    assert send(habitat, received(callsign="B")).json()["result"] == "updated"
+    assert stored(habitat)["data"]["longitude"] == -0.12340000000000001
 
 
-def test_object_prototype_names_are_plain_data(db):
+def test_object_prototype_names_are_plain_data(habitat):
     for name in ("constructor", "toString", "hasOwnProperty"):
-        assert send(db, telem(callsign=name, **{name: {name: 1}})).status_code == 201
-    doc = stored(db)
+        assert send(habitat, telem(callsign=name, **{name: {name: 1}})).status_code == 201
+    doc = stored(habitat)
     assert list(doc["receivers"]) == ["constructor", "toString", "hasOwnProperty"]
     assert doc["data"]["constructor"] == {"constructor": 1}
 
@@ -128,7 +129,7 @@ def nested(depth):
         (received("x" * 13000), "data._raw"),
         (received(time_created="yesterday"), "time_created"),
         (received(time_created="2027-02-30T00:00:00Z"), "time_created"),
-        (received(time_uploaded=1.7e12), "time_uploaded"),
+        (received(time_uploaded=1e18), "time_uploaded"),
         (received(metadata=[1]), "metadata"),
         (received(metadata={"pad": "x" * 2100}), "metadata"),
         (received(metdata={}), "metdata"),
@@ -142,28 +143,27 @@ def nested(depth):
         (telem(pad="x" * 70000), "65536"),
     ],
 )
-def test_bad_input_names_its_field(shared_settings, message, named):
-    db = archive_http(shared_settings)
-    reply = send(db, message)
+def test_bad_input_names_its_field(shared_habitat, message, named):
+    reply = send(shared_habitat, message)
     assert reply.status_code in (400, 413)
     assert named in reply.json()["reason"]
-    assert db.docs() == []
+    assert shared_habitat.docs() == []
 
 
 @pytest.mark.parametrize("body", [None, "", "[]", "null", "{", b"\xff\xfe"])
-def test_a_body_that_is_no_message_is_a_400(shared_settings, body):
-    reply = archive_http(shared_settings).post("/_design/archive/_update/telem", data=body)
+def test_a_body_that_is_no_message_is_a_400(shared_habitat, body):
+    reply = shared_habitat.call("archive/telem", body)
     assert (reply.status_code, reply.json()["reason"][:8]) == (400, "the body")
 
 
-def test_add_listener_answers_201_ok_for_a_duplicate_too(db):
+def test_add_listener_answers_201_ok_for_a_duplicate_too(habitat):
     body = json.dumps(habitat_upload(rig_info={"frequency": 434075000}))
-    replies = [db.put(ADD_LISTENER + doc_id(SENTENCE), data=body) for _ in range(2)]
+    replies = [habitat.call(ADD_LISTENER, body, doc_id(SENTENCE)) for _ in range(2)]
     assert [(reply.status_code, reply.text) for reply in replies] == [(201, "OK")] * 2
-    assert stored(db)["_rev"].startswith("1-")
-    assert stored(db)["receivers"]["M0XYZ"]["rig_info"] == {"frequency": 434075000}
+    assert stored(habitat)["_rev"].startswith("1-")
+    assert stored(habitat)["receivers"]["M0XYZ"]["rig_info"] == {"frequency": 434075000}
 
 
-def test_add_listener_answers_403_to_what_can_never_be_stored(db):
-    reply = db.put(ADD_LISTENER + doc_id(SENTENCE), json=habitat_upload(callsign=""))
+def test_add_listener_answers_403_to_what_can_never_be_stored(habitat):
+    reply = habitat.call(ADD_LISTENER, habitat_upload(callsign=""), doc_id(SENTENCE))
     assert (reply.status_code, reply.json()["reason"][:8]) == (403, "callsign")

@@ -41,6 +41,8 @@ HANDLERS = {
         "groups": [[DOC, DOC | {"_rev": "1-b", "revised": {}}], [LISTENER | {"_rev": "1-a"}] * 2]
     },
     "archive/read": {"docs": [DOC, LISTENER]},
+    "archive/parse": {"configurations": [], "docs": [DOC]},
+    "archive/purge": {"notes": [{"kind": "purge", "payload": "T", "time": 1}], "docs": [DOC]},
     "payload_telemetry/add_listener": habitat_upload(),
     **{
         f"channels/{name}": CHANNEL

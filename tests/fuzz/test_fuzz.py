@@ -3,20 +3,27 @@
 `make test` runs a sample of 2,000 inputs, and `make soak` 50,000.
 """
 
+import csv
 import io
 import json
+import math
 import random
+import re
 import time
 import tracemalloc
 from datetime import date
 from urllib.parse import quote, urlencode
+from xml.etree import ElementTree
 
+import gpxpy
 import psutil
 import pytest
+from geojson.utils import coords
 
 from skyloft import Archive
 from skyloft.flights.exports import FORMATS, export
 from skyloft.flights.exports.track import Track
+from skyloft.receivers.files.context import Options
 from skyloft.receivers.run import Ingest, Source
 from skyloft.testing.scratch import scratch_databases
 from tests.fuzz import inputs
@@ -41,7 +48,25 @@ def assert_undamaged(settings):
     receptions = sum(listener.receptions for listener in archive.listeners())
     assert receptions == sum(len(doc.get("receivers", ())) for doc in docs)
     for payload in list(archive.payloads())[:20]:
-        assert all(b"".join(export(Track(archive, payload.name), format)) for format in FORMATS)
+        assert_exports_hold_the_track(archive, payload.name)
+
+
+def assert_exports_hold_the_track(archive, payload):
+    """Each file is read by a library that is not ours, and has the places that the track has."""
+    places = [(point.latitude, point.longitude) for point in archive.track(payload)]
+    files = {name: b"".join(export(Track(archive, payload), name)).decode() for name in FORMATS}
+    assert [(row["latitude"], row["longitude"]) for row in json.loads(files["json"])] == places
+    assert [(p.latitude, p.longitude) for p in gpxpy.parse(files["gpx"]).walk(True)] == places
+    rows = csv.DictReader(io.StringIO(files["csv"].removeprefix("\ufeff"), newline=""))
+    placed = [(float(row["latitude"]), float(row["longitude"])) for row in rows if row["latitude"]]
+    assert placed == places
+    assert len(files["table"].splitlines()) == 1 + len(places)
+    # These two have more: marks for events, and points at the 180th meridian.
+    kml = " ".join(
+        e.text for e in ElementTree.fromstring(files["kml"]).iterfind(".//{*}coordinates")
+    )
+    assert {tuple(map(float, each.split(",")[1::-1])) for each in kml.split()} >= set(places)
+    assert {each[1::-1] for each in coords(json.loads(files["geojson"]))} >= set(places)
 
 
 def test_every_handler(settings, scale):
@@ -120,6 +145,19 @@ def test_every_gateway_route(settings, scale):
     assert_undamaged(settings)
 
 
+def readings_of(body):
+    """Each place that three fields in a row could stand for, as degrees or as degrees and minutes."""
+    cells = [
+        float(c) if re.fullmatch(r" *[-+]?\d+\.?\d* *", c) else math.nan for c in body.split(",")
+    ]
+    for start in range(1, len(cells) - 2):
+        *angles, altitude = cells[start : start + 3]
+        minutes = [math.copysign(abs(a) // 100 + abs(a) % 100 / 60, a) for a in angles]
+        for latitude, longitude in (angles, minutes):
+            if abs(latitude) <= 90 and abs(longitude) <= 180:
+                yield pytest.approx([latitude, longitude, altitude], abs=1e-7)
+
+
 def test_the_sentence_decoder(settings, archive, scale):
     """Each has a valid checksum, so the decoder has only its judgement of the fields to go by."""
     rng = random.Random(scale)
@@ -129,8 +167,15 @@ def test_the_sentence_decoder(settings, archive, scale):
         outcome.ok for outcome in archive.add_many(received(sentence(body)) for body in bodies)
     )
     rows = list(archive.database.rows("archive/track", reduce=False))
-    assert 0 < len(rows) < len(set(bodies))
-    assert all(abs(row["value"][0]) <= 90 and abs(row["value"][1]) <= 180 for row in rows)
+    decoded = {row["id"]: row["value"][:3] for row in rows}
+    intact = 0
+    for body in set(bodies):
+        place = decoded.get(doc_id(sentence(body)))
+        if body.startswith("T,1,12:00:00,51.5,-0.1,100,") and "$$" not in body:
+            assert place == [51.5, -0.1, 100], body
+            intact += 1
+        assert place is None or place in readings_of(body), body
+    assert 1 < intact < len(decoded) < len(set(bodies))
     assert_undamaged(settings)
 
 
@@ -152,10 +197,10 @@ def test_the_file_readers(settings, archive, scale):
             yield Source(str(number), io.BufferedReader(io.BytesIO(content)), None)
             assert time.monotonic() - started < SECONDS_AN_INPUT, content
 
-    run = Ingest("ME", date(2020, 6, 1), lambda refusal: None)
+    run = Ingest(archive, Options("ME", date(2020, 6, 1), "P"), lambda refusal: None)
     tracemalloc.start()
     try:
-        run.store(archive, sources())
+        run.store(sources())
         assert tracemalloc.get_traced_memory()[1] < MEMORY
     finally:
         tracemalloc.stop()

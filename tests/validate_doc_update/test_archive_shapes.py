@@ -2,14 +2,14 @@
 
 import pytest
 
-from tests.support import account, archive_http, doc_id, raw, sentence, unique
+from tests.support import doc_id, raw, sentence, unique
 
 TIME = {"time_created": "2020-01-01T00:00:00Z"}
 
 
 @pytest.fixture(scope="module")
-def db(shared_settings):
-    return archive_http(account(shared_settings, "parser")[1])
+def db(shared_habitat):
+    return shared_habitat.as_user("parser")
 
 
 def new_sentence():
@@ -35,16 +35,10 @@ def altered(doc, path, value):
     return {k: v for k, v in (doc | {key: value}).items() if v is not ...}
 
 
-def assert_refused(db, doc, named):
-    reply = db.post("", json=doc)
-    assert reply.status_code == 403
-    assert named in reply.json()["reason"]
-
-
 @pytest.mark.parametrize(
     ("path", "value", "named"),
     [
-        ("type", "flight", "type"),
+        ("type", "balloon", "type"),
         ("type", "constructor", "type"),
         ("type", ..., "type"),
         ("_id", "0" * 64, "SHA-256"),
@@ -68,7 +62,7 @@ def assert_refused(db, doc, named):
     ids=lambda value: str(value)[:30],
 )
 def test_a_new_sentence_must_have_the_right_shape(db, path, value, named):
-    assert_refused(db, altered(new_sentence(), path, value), named)
+    db.refuses(altered(new_sentence(), path, value), named)
 
 
 @pytest.mark.parametrize(
@@ -84,10 +78,9 @@ def test_a_new_sentence_must_have_the_right_shape(db, path, value, named):
     ],
 )
 def test_an_update_removes_nothing(db, path, value, named):
-    doc = new_sentence()
-    doc["_rev"] = db.post("", json=doc).json()["rev"]
-    assert_refused(db, altered(doc, path, value), named)
-    assert db.post("", json=altered(doc, "data.altitude", 2)).status_code == 201
+    doc = db.save(new_sentence())
+    db.refuses(altered(doc, path, value), named)
+    db.save(altered(doc, "data.altitude", 2))
 
 
 @pytest.mark.parametrize(
@@ -102,11 +95,10 @@ def test_an_update_removes_nothing(db, path, value, named):
     ],
 )
 def test_a_position_must_have_the_right_shape(db, path, value, named):
-    assert_refused(db, altered(new_listener("listener_telemetry"), path, value), named)
+    db.refuses(altered(new_listener("listener_telemetry"), path, value), named)
 
 
 @pytest.mark.parametrize("type", ["listener_telemetry", "listener_info", "listener_information"])
 def test_listener_documents_do_not_change(db, type):
-    doc = new_listener(type)
-    doc["_rev"] = db.post("", json=doc).json()["rev"]
-    assert_refused(db, altered(doc, "data.latitude", 3), "never changes")
+    doc = db.save(new_listener(type))
+    db.refuses(altered(doc, "data.latitude", 3), "never changes")

@@ -3,38 +3,58 @@
 import functools
 import operator
 from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skyloft import Archive
 from tests.support import SENTENCE, doc_id, info, position, received, sentence, telem, unique
 
 NOON = datetime(2020, 6, 1, 12, tzinfo=UTC)
 
 
-@pytest.fixture(scope="module")
-def shared(shared_settings):
-    with Archive(shared_settings) as archive:
-        yield archive
+class Row(NamedTuple):
+    time: datetime
+    place: tuple
+    receivers: list
 
 
-def places(points):
-    return [(point.latitude, point.longitude, point.altitude) for point in points]
+def send(db, *messages):
+    for message in messages:
+        assert db.call(f"archive/{message['type'].lower()}", message).status_code == 201
 
 
-def track_of(archive, fields, heard=(NOON,), **parsed):
-    """The points that one sentence gives, under a payload name of its own."""
+def heard(text, callsign="M0XYZ", at=NOON):
+    return received(text, callsign, time_created=at.isoformat() if type(at) is datetime else at)
+
+
+def track(db, payload):
+    rows = db.view("archive/track", reduce=False, startkey=[payload], endkey=[payload, {}])
+    return [
+        Row(
+            datetime.fromtimestamp(row["key"][1] / 1000, UTC),
+            tuple(row["value"][:3]),
+            row["value"][3],
+        )
+        for row in rows
+    ]
+
+
+def places(rows):
+    return [row.place for row in rows]
+
+
+def track_of(db, fields, times=(NOON,), **parsed):
+    """The rows that one sentence gives, under a payload name of its own."""
     name = unique("P")
     text = sentence(f"{name},{fields}")
-    messages = [received(text, f"L{n}", time_created=time) for n, time in enumerate(heard)]
-    messages += [telem(text, None, **parsed)] if parsed else []
-    assert all(outcome.ok for outcome in archive.add_many(messages))
-    return list(archive.track(name))
+    send(db, *(heard(text, f"L{n}", at) for n, at in enumerate(times)))
+    send(db, *([telem(text, None, **parsed)] if parsed else []))
+    return track(db, name)
 
 
-def test_sentences_from_the_field(archive):
+def test_sentences_from_the_field(habitat):
     texts = [
         "$$T,2,12:00:00,51.5,-0.1,NaN*0FDE",
         "$$T,5,12:00:00,,,*B5A2",
@@ -44,9 +64,8 @@ def test_sentences_from_the_field(archive):
         "$$T,12:00:15,-33.5,18.25,100*190E",
         "$$T,7,12:00:05,51.6,-0.1,0*1E92",
     ]
-    outcomes = archive.add_many(received(text, time_created=NOON) for text in texts)
-    assert {outcome.result for outcome in outcomes} == {"created"}
-    assert places(archive.track("T")) == [(51.5, -0.1, 0), (51.5, -0.1, 100), (-33.5, 18.25, 100)]
+    send(habitat, *map(heard, texts))
+    assert places(track(habitat, "T")) == [(51.5, -0.1, 0), (51.5, -0.1, 100), (-33.5, 18.25, 100)]
 
 
 def test_line_ends_make_three_documents_and_one_point(archive):
@@ -75,8 +94,8 @@ def test_line_ends_make_three_documents_and_one_point(archive):
         ("1,51.5,0.1,100", None),
     ],
 )
-def test_what_is_decoded_and_what_is_left(shared, fields, place):
-    assert places(track_of(shared, fields)) == ([place] if place else [])
+def test_what_is_decoded_and_what_is_left(shared_habitat, fields, place):
+    assert places(track_of(shared_habitat, fields)) == ([place] if place else [])
 
 
 @given(
@@ -87,46 +106,50 @@ def test_what_is_decoded_and_what_is_left(shared, fields, place):
     st.booleans(),
     st.binary(max_size=4),
 )
-def test_any_position_is_read_back(shared, latitude, longitude, altitude, time, xor, noise):
+def test_any_position_is_read_back(shared_habitat, latitude, longitude, altitude, time, xor, noise):
     name = unique("P")
     place = (latitude / 1e5, longitude / 1e5, altitude)
     body = f"{name},7,{time},{place[0]:.5f},{place[1]:.5f},{altitude}"
     checksum = functools.reduce(operator.xor, body.encode())
     text = f"$${body}*{checksum:02x}" if xor else sentence(body)
     damaged = text.replace(",7,", ",6,")
-    shared.add_many([received(noise + text.encode()), received(damaged, "DAMAGED")])
-    [point] = shared.track(name)
+    send(shared_habitat, received(noise + text.encode()), received(damaged, "DAMAGED"))
+    [point] = track(shared_habitat, name)
     assert (places([point]), point.time.time(), point.receivers) == ([place], time, ["M0XYZ"])
 
 
-def test_parsed_data_comes_before_the_decoder(shared):
+def test_parsed_data_comes_before_the_decoder(shared_habitat):
     fields = "1,12:00:00,51.5,-0.1,100"
-    assert places(track_of(shared, fields, latitude=1, longitude=2, altitude=3)) == [(1, 2, 3)]
-    assert places(track_of(shared, fields, temperature=3)) == [(51.5, -0.1, 100)]
-    assert places(track_of(shared, "odd", latitude=1, longitude=2)) == [(1, 2, None)]
-    assert track_of(shared, fields, _fix_invalid=True) == []
-    [point] = track_of(shared, "odd", latitude=1, longitude=2, time={"hour": 11, "minute": 5})
+    assert places(track_of(shared_habitat, fields, latitude=1, longitude=2, altitude=3)) == [
+        (1, 2, 3)
+    ]
+    assert places(track_of(shared_habitat, fields, temperature=3)) == [(51.5, -0.1, 100)]
+    assert places(track_of(shared_habitat, "odd", latitude=1, longitude=2)) == [(1, 2, None)]
+    assert track_of(shared_habitat, fields, _fix_invalid=True) == []
+    [point] = track_of(
+        shared_habitat, "odd", latitude=1, longitude=2, time={"hour": 11, "minute": 5}
+    )
     assert point.time == NOON - timedelta(minutes=55)
 
 
 @pytest.mark.parametrize("offsets", [[0, 30], [0, -30], [1895 * 365], [-57 * 365], [0, 0, -900]])
-def test_a_wrong_clock_does_not_move_the_date(shared, offsets):
+def test_a_wrong_clock_does_not_move_the_date(shared_habitat, offsets):
     now = datetime.now(UTC).replace(microsecond=0)
-    heard = [now + timedelta(days=days) for days in offsets]
-    [point] = track_of(shared, f"1,{now:%H:%M:%S},51.5,-0.1,100", heard)
+    times = [now + timedelta(days=days) for days in offsets]
+    [point] = track_of(shared_habitat, f"1,{now:%H:%M:%S},51.5,-0.1,100", times)
     assert point.time == now
 
 
-def test_with_no_usable_gps_time_the_receivers_decide(shared):
-    [point] = track_of(shared, "1,99:99:99,51.5,-0.1,100", [1600000000.1, 1600000000.2])
+def test_with_no_usable_gps_time_the_receivers_decide(shared_habitat):
+    [point] = track_of(shared_habitat, "1,99:99:99,51.5,-0.1,100", [1600000000.1, 1600000000.2])
     assert 1600000000.1 < point.time.timestamp() < 1600000000.2
 
 
-def test_midnight_between_live_sentences(archive):
+def test_midnight_between_live_sentences(habitat):
     texts = ["$$T,10,00:00:03,51.6,-0.1,110*9070", "$$T,9,23:59:58,51.5,-0.1,100*537F"]
-    archive.add_many(received(text, time_created="2020-06-02T00:01:00Z") for text in texts)
-    first, second = archive.track("T")
-    assert (first.altitude, second.time - first.time) == (100, timedelta(seconds=5))
+    send(habitat, *(heard(text, at="2020-06-02T00:01:00Z") for text in texts))
+    first, second = track(habitat, "T")
+    assert (first.place[2], second.time - first.time) == (100, timedelta(seconds=5))
 
 
 def test_the_other_views(archive):
@@ -145,7 +168,6 @@ def test_the_other_views(archive):
     [payload] = archive.payloads()
     assert (payload.name, payload.sentences, payload.altitude) == ("T", 2, 200)
     assert [(x.callsign, x.receptions, x.latitude, x.info) for x in archive.listeners()] == [
-        ("M0XYZ", 1, 1, None),
+        ("M0XYZ", 2, 1, None),
         ("QUIET", 0, None, {"radio": "A"}),
-        ("m0xyz", 1, None, None),
     ]

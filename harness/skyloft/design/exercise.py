@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 from skyloft.couch import Database, Json
+from skyloft.design.calling import Conversation
 from skyloft.design.document import VALIDATOR, views
-from skyloft.design.probe import Outcome
 from skyloft.design.samples import Samples
 from skyloft.design.trial import Case, Findings, Trial
 from skyloft.errors import CouchError, Unavailable
@@ -53,16 +52,9 @@ class Exercise:
                     raise trial.broken(place, f"it does not refuse {_about(doc)}")
 
     def calls(self) -> None:
-        """Each starts from the sample documents, and what it writes must pass the validator."""
-        stored = {doc["_id"]: {"_rev": "1-0"} | doc for doc in self._samples.documents}
         for trial, place in self._functions("updates/"):
             for call in self._calls_of(trial, place):
-                old = stored.get(id := call.get("id"))
-                request = self._samples.request(trial.design.name, place, call, id)
-                case = Case("its sample call", [old, request], guessed=self._samples.borrowed)
-                [outcome] = trial.run(place, [case], values=True)
-                if not self._samples.borrowed:
-                    self._judge_call(trial, place, call, old, outcome)
+                Conversation(self._trials, self._samples).hold(trial, place, call)
                 trial.exercised.add(place)
 
     def documents(self) -> None:
@@ -123,27 +115,6 @@ class Exercise:
             edits.append(Case(f"the deletion of {case.about}", write(gone, doc), case.real, True))
         trial.run(VALIDATOR, edits)
 
-    def _judge_call(
-        self, trial: Trial, place: str, call: Json, old: Json | None, outcome: Outcome
-    ) -> None:
-        if outcome.refused:
-            raise trial.broken(
-                place,
-                f"it throws {outcome.refused!r} on its sample call, which CouchDB answers with "
-                "500; return [null, {code: 400, json: ...}] instead",
-            )
-        returned: list[Any] = outcome.value if isinstance(outcome.value, list) else []
-        doc, said = [*returned, None, None][:2]
-        if not isinstance(said, dict | str) or not (doc is None or _has_id(doc)):
-            raise trial.broken(place, "it must return [a document with an _id or null, a response]")
-        status = (isinstance(said, dict) and said.get("code")) or (201 if doc else 200)
-        for validating, _ in self._functions(VALIDATOR) if doc else ():
-            case = Case(f"what {call['handler']} writes", self._samples.write(doc, old))
-            if (verdict := validating.run(VALIDATOR, [case])[0]).refused:
-                status, said = verdict.status, f"the validator says {verdict.refused}"
-        if status != call["status"] if "status" in call else status >= 400:
-            raise trial.broken(place, f"it answers its sample call with {status}: {said}")
-
     def _request_each(self, trial: Trial, place: str) -> None:
         cases = self._cases(trial, place)
         if not place.startswith("filters/"):
@@ -189,7 +160,3 @@ class Exercise:
 
 def _about(doc: Json) -> str:
     return f"the sample {doc['_id']!r}"
-
-
-def _has_id(doc: object) -> bool:
-    return isinstance(doc, dict) and isinstance(doc.get("_id"), str)

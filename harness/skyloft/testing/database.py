@@ -18,7 +18,8 @@ class TestDatabase:
     def __init__(self, url: str, name: str, cleanup: ExitStack, admin: Couch | None = None) -> None:
         self._couch = cleanup.enter_context(closing(Couch(url)))
         self._admin = admin or self._couch
-        self._database = Database(self._couch, name)
+        #: The client's own object, for whatever the methods below do not cover.
+        self.database = Database(self._couch, name)
         self._cleanup = cleanup
         self._http = cleanup.enter_context(requests.Session())
         self._http.trust_env = False
@@ -26,7 +27,7 @@ class TestDatabase:
         #: The database's name on the server, and the account's.
         self.name, self.user = name, self._couch.name
         #: The database's address, with the account's password, for the program under test.
-        self.url = url.rstrip("/") + self._database.path
+        self.url = url.rstrip("/") + self.database.path
 
     def save(self, doc: Json) -> Json:
         """Write a document, and return it with its `_id` and new `_rev`."""
@@ -61,19 +62,19 @@ class TestDatabase:
 
     def view(self, view: str, **options: Any) -> list[Json]:
         """The rows of `DESIGN/VIEW`. The options are CouchDB's, such as `key=` or `group=True`."""
-        return self._database.page("/".join(_split(view, "VIEW")), **options)
+        return self.database.page("/".join(_split(view, "VIEW")), **options)
 
     def get(self, id: str) -> Json | None:
-        return self._database.get(id)
+        return self.database.get(id)
 
     def docs(self, type: str | None = None) -> list[Json]:
         """Every document but the design documents, or those of one `type`."""
-        docs = (row["doc"] for row in self._database.rows("_all_docs", include_docs=True))
+        docs = (row["doc"] for row in self.database.rows("_all_docs", include_docs=True))
         return [doc for doc in docs if doc["_id"][0] != "_" and type in (None, doc.get("type"))]
 
     def request(self, method: str, path: str, **options: Any) -> requests.Response:
         """Any request below the database, such as for a show. The options are those of requests."""
-        url = self._couch.address + self._database.path + path
+        url = self._couch.address + self.database.path + path
         return self._http.request(method, url, **{"timeout": 60, **options})
 
     def as_user(self, *roles: str) -> "TestDatabase":
