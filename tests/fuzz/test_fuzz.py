@@ -146,7 +146,7 @@ def test_every_gateway_route(settings, scale):
 
 
 def readings_of(body):
-    """Each place that three fields in a row could stand for, as degrees or as degrees and minutes."""
+    """Each place that three fields in a row could stand for, with or without minutes."""
     cells = [
         float(c) if re.fullmatch(r" *[-+]?\d+\.?\d* *", c) else math.nan for c in body.split(",")
     ]
