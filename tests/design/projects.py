@@ -82,7 +82,7 @@ class App:
         return apply(self.settings, self.load(**options), checked=checked)
 
     def rollback(self, **options):
-        return rollback(self.couch, self.load(**options))
+        return rollback(self.couch, self.load(outline=True, **options))
 
     def run(self, *args):
         return run(self.settings, *args, "--source", self.folder)

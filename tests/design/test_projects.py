@@ -72,10 +72,12 @@ def test_what_leaves_the_source_leaves_the_server_and_a_rollback_brings_it_back(
     assert app.designs().keys() == {"added", "items", "theirs"}
     assert app.designs()["items"].keys() == {"_id", "language", "views"}
     app.database.request("POST", "/_compact")
+    app.write({HANDLER: "{{ half_written"})
     assert app.rollback().removed == [app.named("DB/_design/added")]
     assert app.designs() == before
     with pytest.raises(SkyloftError, match="no earlier deploy"):
         app.rollback()
+    app.write({HANDLER: None})
     app.deploy(checked=False)
     assert app.designs().keys() == {"added", "items", "theirs"}
 

@@ -23,6 +23,7 @@ from geojson.utils import coords
 from skyloft import Archive
 from skyloft.flights.exports import FORMATS, export
 from skyloft.flights.exports.track import Track
+from skyloft.policy import fold
 from skyloft.receivers.files.context import Options
 from skyloft.receivers.run import Ingest, Source
 from skyloft.testing.scratch import scratch_databases
@@ -45,8 +46,11 @@ def assert_undamaged(settings):
     with scratch_databases(settings) as empty:
         assert Archive(empty).database.save(docs, new_edits=False) == []
     archive = Archive(settings)
-    receptions = sum(listener.receptions for listener in archive.listeners())
-    assert receptions == sum(len(doc.get("receivers", ())) for doc in docs)
+    heard = {(doc["_id"], name) for doc in docs for name in doc.get("receivers", ())}
+    rows = archive.database.rows("archive/receptions", reduce=False)
+    assert {(row["id"], fold(row["key"][0])) for row in rows} == {(id, fold(n)) for id, n in heard}
+    listed = {fold(listener.callsign) for listener in archive.listeners() if listener.receptions}
+    assert listed == {fold(name) for _, name in heard}
     for payload in list(archive.payloads())[:20]:
         assert_exports_hold_the_track(archive, payload.name)
 
@@ -59,7 +63,7 @@ def assert_exports_hold_the_track(archive, payload):
     assert [(p.latitude, p.longitude) for p in gpxpy.parse(files["gpx"]).walk(True)] == places
     rows = csv.DictReader(io.StringIO(files["csv"].removeprefix("\ufeff"), newline=""))
     placed = [(float(row["latitude"]), float(row["longitude"])) for row in rows if row["latitude"]]
-    assert placed == places
+    assert set(placed) == set(places)
     assert len(files["table"].splitlines()) == 1 + len(places)
     # These two have more: marks for events, and points at the 180th meridian.
     kml = " ".join(

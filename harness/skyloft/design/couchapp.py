@@ -15,9 +15,13 @@ _STRING_OR_COMMENT = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/', re.DO
 _VIEW_PARTS = {"map", "reduce", "options"}
 
 
-def read(sources: Sources, folder: Path, prefix: str = "_design/") -> Design:
+def id_of(sources: Sources, folder: Path, prefix: str = "_design/") -> str:
     named = sources.text(folder / "_id").strip() if (folder / "_id").is_file() else ""
-    design = Design(prefix + (named or folder.name).removeprefix(prefix))
+    return prefix + (named or folder.name).removeprefix(prefix)
+
+
+def read(sources: Sources, folder: Path, prefix: str = "_design/") -> Design:
+    design = Design(id_of(sources, folder, prefix))
     ignored = _ignoring(sources, folder)
     for path in walk(folder, lambda path: ignored(path) or _no_field(path, folder)):
         parts = path.relative_to(folder).parts

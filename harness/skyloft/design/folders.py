@@ -47,14 +47,18 @@ def shared_modules(sources: Sources) -> Design:
     return shared
 
 
-def assemble(sources: Sources, shared: Design, database: str, validating: str = "") -> list[Design]:
-    """One database's design documents. `validating` names the one that holds the validator."""
-    root = sources.root
-    names = {
+def design_names(root: Path, database: str) -> set[str]:
+    return {
         path.relative_to(root).parts[2]
         for top in ("couchapp", "views")
         for path in _files(root / top / database)
     }
+
+
+def assemble(sources: Sources, shared: Design, database: str, validating: str = "") -> list[Design]:
+    """One database's design documents. `validating` names the one that holds the validator."""
+    root = sources.root
+    names = design_names(root, database)
     if any(_files(rules := root / VALIDATOR / database)):
         # Every design document's validator runs on every write, so only one of them gets it.
         validating = validating or (database if database in names else min(names, default=database))

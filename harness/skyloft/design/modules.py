@@ -9,7 +9,7 @@ from skyloft.design.document import Design, functions, strings
 from skyloft.errors import SkyloftError
 
 _REQUIRE = re.compile(r"""(?<![\w.$])require\s*\(\s*["'`]([^"'`$\n]+)(["'`]\s*\))?""")
-_COMMENT = re.compile(r"//|/\*|^\s*\*")
+_COMMENT = re.compile(r"(?<!:)//|/\*|^\s*\*")
 
 
 class Require(NamedTuple):

@@ -53,9 +53,7 @@ function attempt(design, request, args) {
   }
 }
 
-exports.run = function (design, request) {
-  if (request.names) {
-    return request.names.filter((name) => !(name in GLOBAL));
-  }
-  return request.cases.map((args) => attempt(design, request, args));
-};
+// What probe.py can ask for.
+exports.missing = (design, { names }) => names.filter((name) => !(name in GLOBAL));
+exports.load = (design, { modules }) => modules.map((module) => attempt(design, { module }, null));
+exports.run = (design, request) => request.cases.map((args) => attempt(design, request, args));

@@ -18,7 +18,8 @@ from skyloft.design.document import FUNCTION, functions, put, strings
 from skyloft.errors import CouchError
 
 _HANDLER = """function (doc, req) {
-  return [null, { json: require("skyloft/probe").run(this, JSON.parse(req.body)) }];
+  const request = JSON.parse(req.body);
+  return [null, { json: require("skyloft/probe")[request.action](this, request) }];
 }"""
 _HARMLESS = "\n;(function () { return [null, { json: {} }]; })"
 _FIRST_LINE = 200
@@ -66,27 +67,33 @@ class Probe:
                 return self._syntax_fault(place, error.reason)
         return None
 
-    def load(self, place: str) -> Fault | None:
-        return self.run(place, [None])[0].fault
+    def load(self, places: list[str]) -> Fault | None:
+        """The first fault in loading these modules."""
+        replies = self._call("load", modules=[self._module(place) for place in places])
+        faults = (self._outcome(*pair).fault for pair in zip(places, replies, strict=True))
+        return next(filter(None, faults), None)
 
     def run(self, place: str, cases: Sequence[Any], **options: Any) -> list[Outcome]:
         """Call a function with each list of arguments. probe.js has the options."""
-        module = f"skyloft/{self._numbers[place]}" if place in self._numbers else place
         outcomes: list[Outcome] = []
         for batch in _batches(cases):
             try:
-                replies = self._call({"module": module, "cases": batch, **options})
+                replies = self._call("run", module=self._module(place), cases=batch, **options)
             except CouchError as error:
-                replies = [{"fault": f"it never returns, or runs out of memory ({error})"}]
-                return outcomes + [self._outcome(place, replies[0])] * (len(cases) - len(outcomes))
+                fault = Fault(place, None, f"it never returns, or runs out of memory ({error})")
+                return outcomes + [Outcome(fault=fault)] * (len(cases) - len(outcomes))
             outcomes += [self._outcome(place, reply) for reply in replies]
         return outcomes
 
-    def undefined(self, names: list[str]) -> list[str]:
-        return list(self._call({"names": names})) if names else []
+    def missing(self, names: list[str]) -> set[str]:
+        """Those of these globals that the engine does not have."""
+        return set(self._call("missing", names=names))
 
-    def _call(self, request: Json) -> Any:
-        return self._scratch.call(self._name, "probe", request)
+    def _module(self, place: str) -> str:
+        return f"skyloft/{self._numbers[place]}" if place in self._numbers else place
+
+    def _call(self, action: str, **request: Any) -> Any:
+        return self._scratch.call(self._name, "probe", {"action": action, **request})
 
     def _copy(self, document: Json) -> Json:
         copy: Json = orjson.loads(orjson.dumps(document))
@@ -130,7 +137,7 @@ class Probe:
             return Fault(place, int(found[1]), f"CouchDB cannot parse it: {found[2]}")
         if "not eval to a function" in reason:
             return Fault(place, None, "it must hold a function with no name: function (doc) {...}")
-        return self.load(place) or Fault(place, None, reason)
+        return self.load([place]) or Fault(place, None, reason)
 
 
 def _batches(cases: Sequence[Any]) -> Iterator[list[Any]]:

@@ -63,13 +63,18 @@ class Project:
         return replace(self, parts=parts)
 
 
-def load(root: Path, config: Config, database: str | None = None) -> Project:
-    """`database` is a name on the server, for a project that has one database or names none."""
+def load(
+    root: Path, config: Config, database: str | None = None, *, outline: bool = False
+) -> Project:
+    """`database` is a name on the server, for a project that has one database or names none.
+
+    An `outline` has only the names of the design documents, so their files may be broken.
+    """
     root = root.resolve()
     if is_three_folders(root):
-        project = _three_folders(root, config)
+        project = _three_folders(root, config, outline)
     elif is_couchapp(root):
-        project = _one_couchapp(root, config, database)
+        project = _one_couchapp(root, config, database, outline)
     elif _has(root, (f"*/{RENDERED}", f"*/*/{RENDERED}")):
         project = _rendered(root, config)
     else:
@@ -110,7 +115,7 @@ def _unnamed(root: Path) -> str:
     return UNNAMED + fingerprint(str(root))[:16]
 
 
-def _three_folders(root: Path, config: Config) -> Project:
+def _three_folders(root: Path, config: Config, outline: bool) -> Project:
     found = folders.survey(root)
     for database, places in found.items():
         if config.databases and database not in config.databases:
@@ -121,23 +126,27 @@ def _three_folders(root: Path, config: Config) -> Project:
     if not found and not config.databases:
         raise SkyloftError(f"{root} holds no view, handler or validator, and {FILE} no database")
     sources = Sources(root, config)
-    shared = folders.shared_modules(sources)
+    shared = None if outline else folders.shared_modules(sources)
     parts = {}
     for database in sorted(config.databases or found):
         table = config.databases.get(database, {})
-        designs = folders.assemble(sources, shared, database, table.get("validator", ""))
+        if shared:
+            designs = folders.assemble(sources, shared, database, table.get("validator", ""))
+        else:
+            designs = [Design(f"_design/{name}") for name in folders.design_names(root, database)]
         parts[database] = Part(table.get("name", database), designs, table)
     return Project(config.name or _unnamed(root), root, parts, config, all_databases=True)
 
 
-def _one_couchapp(root: Path, config: Config, database: str | None) -> Project:
+def _one_couchapp(root: Path, config: Config, database: str | None, outline: bool) -> Project:
     rendered = [root.parent.name] if (root / RENDERED).exists() else []
     if len(config.databases) > 1:
         raise SkyloftError(f"{FILE} lists several databases, but a couchapp folder has one")
     if not (key := next(iter(config.databases or rendered), database)):
         raise SkyloftError(f"{root} is a couchapp folder, so say where it goes: --database NAME")
     # Couchapps are full of Mustache's braces, so one is a template only if it has variables.
-    design = _couchapp(Sources(root, config if config.variables else None), root)
+    sources = Sources(root, config if config.variables else None)
+    design = Design(couchapp.id_of(sources, root)) if outline else _couchapp(sources, root)
     table = config.databases.get(key, {})
     parts = {key: Part(table.get("name", key), [design], table)}
     name = config.name or _rendered_name(root) or f"couchapp:{design.name}"

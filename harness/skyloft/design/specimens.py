@@ -13,7 +13,8 @@ from skyloft.errors import CouchError, Unavailable
 
 # The first few are taken as they come, and after them only those of a new kind or shape.
 _ANY, _OF_A_KIND, _OF_A_SHAPE, _MOST = 200, 30, 3, 600
-_MOST_BYTES = 4_000_000
+# The engine's heap has to hold a document several times over.
+_LARGEST, _MOST_BYTES = 500_000, 4_000_000
 _AT_EACH_END, _PAGE = 500, 50
 # A search for a kind that is not there reads the whole database.
 _SEARCHABLE = 100_000
@@ -21,7 +22,7 @@ _SEARCHABLE = 100_000
 
 def choose(database: Database, live: list[Json], tests: set[tuple[str, str]]) -> list[Json]:
     """`live` are its design documents, and `tests` the fields and values that code looks for."""
-    chosen = _Chosen(sorted({"type"} | {field for field, _ in tests}))
+    chosen = _Chosen(tests)
     newest = next(Follower(database, page_size=_PAGE, descending=True).pages()).rows
     chosen.offer(database.fetch(row["id"] for row in newest).values())
     for design in live:
@@ -42,24 +43,25 @@ def choose(database: Database, live: list[Json], tests: set[tuple[str, str]]) ->
 
 
 class _Chosen:
-    def __init__(self, fields: list[str]) -> None:
+    def __init__(self, tests: set[tuple[str, str]]) -> None:
         self.docs: dict[str, Json] = {}
-        self._fields = fields
+        self._tests = sorted(tests)
         self._counts = Counter[str]()
         self._bytes = 0
 
     def offer(self, docs: Iterable[Json]) -> None:
         for doc in docs:
-            if doc["_id"] in self.docs or doc["_id"].startswith("_design/"):
+            size = len(orjson.dumps(doc))
+            if doc["_id"] in self.docs or doc["_id"].startswith("_design/") or size > _LARGEST:
                 continue
-            kind = str([doc.get(field) for field in self._fields])
+            kind = str([doc.get("type"), *(doc.get(key) == value for key, value in self._tests)])
             shape = kind + str(sorted((key, type(doc[key]).__name__) for key in doc))
             rare = self._counts[kind] < _OF_A_KIND and self._counts[shape] < _OF_A_SHAPE
-            wanted = len(self.docs) < (_MOST if rare else _ANY) and self._bytes < _MOST_BYTES
-            if wanted or (not self._counts[kind] and len(self.docs) < 2 * _MOST):
+            room = 2 if not self._counts[kind] else 1 if rare else _ANY / _MOST
+            if len(self.docs) < room * _MOST and self._bytes < room * _MOST_BYTES:
                 self.docs[doc["_id"]] = doc
                 self._counts.update([kind, shape])
-                self._bytes += len(orjson.dumps(doc))
+                self._bytes += size
 
 
 def _search(database: Database, chosen: _Chosen, tests: set[tuple[str, str]]) -> None:

@@ -60,10 +60,13 @@ class Trial:
         modules = {place for function in self.changed for place in probe.uses[function][1:]}
         for place in self.changed:
             self._raise(probe.compile(place))
-        for place in sorted(modules):
-            self._raise(probe.load(place))
-        for place in sorted(self.edited.intersection([*self.changed, *modules])):
-            self._inspect_calls(place)
+        self._raise(probe.load(sorted(modules)))
+        places = sorted(self.edited.intersection([*self.changed, *modules]))
+        calls = {place: lexing.undeclared_calls(probe.texts[place]) for place in places}
+        missing = probe.missing([name for names in calls.values() for name in names])
+        for place, names in calls.items():
+            for name in filter(missing.__contains__, names):
+                self._judge_call(place, name, names[name])
 
     def run(self, place: str, cases: Sequence[Case], **options: Any) -> list[Outcome]:
         """Raise `BrokenDesign` for the first fault that counts."""
@@ -99,15 +102,12 @@ class Trial:
         if fault:
             raise self.broken(fault.place, fault.problem, fault.line)
 
-    def _inspect_calls(self, place: str) -> None:
-        text = self.probe.texts[place]
-        calls = lexing.undeclared_calls(text)
-        for name in self.probe.undefined(list(calls)):
-            # A library may call what only a browser has, in code that never runs here.
-            ours = self.design.origin(place, calls[name]).file == self.design.files.get(place)
-            slip = lexing.resembles(name, text, _COMMON_GLOBALS)
-            if (slip or (ours and place in self.changed)) and not self._is_assigned(name):
-                raise self.broken(place, f"it calls {name}, which is not defined", calls[name])
-
-    def _is_assigned(self, name: str) -> bool:
-        return any(lexing.assigns_global(text, name) for text in self.probe.texts.values())
+    def _judge_call(self, place: str, name: str, line: int) -> None:
+        """A library may call what only a browser has, in code that never runs here."""
+        texts = self.probe.texts
+        pasted = self.design.origin(place, line).file != self.design.origin(place).file
+        in_library = pasted or place not in self.probe.functions
+        if in_library and not lexing.resembles(name, texts[place], _COMMON_GLOBALS):
+            return
+        if not any(lexing.assigns_global(text, name) for text in texts.values()):
+            raise self.broken(place, f"it calls {name}, which is not defined", line)

@@ -29,7 +29,12 @@ log = logging.getLogger(__name__)
 
 
 def project(
-    settings: Settings, source: Path = SOURCES, env: str | None = None, database: str | None = None
+    settings: Settings,
+    source: Path = SOURCES,
+    env: str | None = None,
+    database: str | None = None,
+    *,
+    outline: bool = False,
 ) -> Project:
     """skyloft's own, or a copy of it, gets its variables, roles and database names from here."""
     found = config.read(source, env)
@@ -37,7 +42,7 @@ def project(
     if borrowed:
         found = config.read(SOURCES)
     if found.name != _NAME:
-        return load(source, found, database)
+        return load(source, found, database, outline=outline)
     ours = {
         key: {
             "name": name,
@@ -47,7 +52,7 @@ def project(
     }
     variables = config.overlay(policy.VARIABLES, found.variables)
     found = replace(found, variables=variables, databases=config.overlay(ours, found.databases))
-    loaded = load(source, found, database)
+    loaded = load(source, found, database, outline=outline)
     parts = {key: replace(part, borrowed=borrowed) for key, part in loaded.parts.items()}
     return replace(loaded, parts=parts)
 

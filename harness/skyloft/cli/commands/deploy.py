@@ -34,12 +34,12 @@ class Source:
         around = (Path.cwd(), *Path.cwd().parents)
         return self.named or next((each for each in around if (each / FILE).exists()), SOURCES)
 
-    def load(self) -> tuple["Settings", "Project"]:
+    def load(self, *, outline: bool = False) -> tuple["Settings", "Project"]:
         from skyloft.operations.deploying import project
         from skyloft.settings import Settings
 
         settings = Settings.load()
-        return settings, project(settings, self.folder, self.env, self.database)
+        return settings, project(settings, self.folder, self.env, self.database, outline=outline)
 
 
 def source_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -143,7 +143,7 @@ def rollback(source: Source, as_json: bool) -> None:
     from skyloft.design.deploy import rollback
     from skyloft.operations.deploying import server
 
-    settings, project = source.load()
+    settings, project = source.load(outline=True)
     with index_progress() as on_progress:
         result = rollback(server(settings, project).couch(), project, on_progress)
     _report(result, as_json)
