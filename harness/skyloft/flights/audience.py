@@ -1,6 +1,7 @@
 """Each listener's part in one flight: how much it heard, how well, and from how far."""
 
 from collections import defaultdict
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -28,29 +29,48 @@ class _Whereabouts(NamedTuple):
     rows: Floats
 
 
+@dataclass
+class _Heard:
+    """What one listener heard, as indexes of transmissions, and the rows of its whereabouts."""
+
+    spellings: set[str] = field(default_factory=set)
+    indexes: list[int] = field(default_factory=list)
+    signals: list[Signal] = field(default_factory=list)
+    places: Floats | None = None
+
+
 def of_flight(database: Database, history: History, flight: Flight) -> list[FlightListener]:
     """The listeners that heard most come first. Chase cars that were about come last."""
-    span = history.span(flight.since, flight.until)
+    heard = _heard(history, history.span(flight.since, flight.until))
+    for key, (spelling, rows) in _whereabouts(database, flight).items():
+        if key in heard or _chased(rows, flight):
+            heard[key].spellings.add(spelling)
+            heard[key].places = rows
+    return _listed(history, heard, to_milliseconds(flight.until))
+
+
+def of_span(history: History, span: slice) -> list[FlightListener]:
+    """Counts and signals alone, for transmissions that belong to no flight."""
+    return _listed(history, _heard(history, span), 0)
+
+
+def _heard(history: History, span: slice) -> dict[str, _Heard]:
     groups: dict[tuple[str, ...], list[int]] = defaultdict(list)
-    signals: dict[str, list[Signal]] = defaultdict(list)
-    for index, each in enumerate(history.transmissions[span], span.start):
+    heard: dict[str, _Heard] = defaultdict(_Heard)
+    for index, each in enumerate(history.transmissions[span], span.start or 0):
         groups[each.receivers].append(index)
         if each.signals:
             for callsign, signal in each.signals.items():
-                signals[fold(callsign)].append(signal)
-    heard: dict[str, list[int]] = defaultdict(list)
-    spellings: dict[str, str] = {}
+                heard[fold(callsign)].signals.append(signal)
     for receivers, indexes in groups.items():
         for callsign in receivers:
-            heard[fold(callsign)] += indexes
-            spellings[fold(callsign)] = min(callsign, spellings.get(fold(callsign), callsign))
+            heard[fold(callsign)].spellings.add(callsign)
+            heard[fold(callsign)].indexes.extend(indexes)
+    return heard
 
-    places = _whereabouts(database, flight)
-    chasing = {key: at.spelling for key, at in places.items() if _chased(at.rows, flight)}
-    found = [
-        _listener(callsign, history, flight, heard[key], signals[key], places.get(key))
-        for key, callsign in (chasing | spellings).items()
-    ]
+
+def _listed(history: History, heard: dict[str, _Heard], end: int) -> list[FlightListener]:
+    found = (_listener(history, each, end) for each in heard.values())
     return sorted(found, key=lambda listener: (-listener.receptions, listener.callsign))
 
 
@@ -90,32 +110,30 @@ def _chased(rows: Floats, flight: Flight) -> bool:
     )
 
 
-def _listener(
-    callsign: str,
-    history: History,
-    flight: Flight,
-    heard: list[int],
-    signals: list[Signal],
-    places: _Whereabouts | None,
-) -> FlightListener:
-    snrs, rssis, frequencies = ([s[n] for s in signals if s[n] is not None] for n in range(3))
-    place = None
-    if places:
-        until = to_milliseconds(flight.until)
-        time, latitude, longitude, chase = places.rows
-        index = max(int(time.searchsorted(until, "right")) - 1, 0)
-        if not chase[index] or time[index] < until + CAR_STAYS:
-            place = float(latitude[index]), float(longitude[index]), bool(chase[index])
-    return FlightListener(
-        callsign,
-        len(heard),
-        to_datetime(int(history.time[max(heard)])) if heard else None,
-        max(snrs, default=None),  # type: ignore[type-var]
-        max(rssis, default=None),  # type: ignore[type-var]
-        frequencies[-1] if frequencies else None,
-        _range(history, heard, places.rows) if places else None,
-        *(place or (None, None, False)),
+def _listener(history: History, heard: _Heard, end: int) -> FlightListener:
+    snrs, rssis, frequencies = (
+        [value for signal in heard.signals if (value := signal[n]) is not None] for n in range(3)
     )
+    return FlightListener(
+        min(heard.spellings),
+        len(heard.indexes),
+        to_datetime(int(history.time[max(heard.indexes)])) if heard.indexes else None,
+        max(snrs, default=None),
+        max(rssis, default=None),
+        frequencies[-1] if frequencies else None,
+        None if heard.places is None else _range(history, heard.indexes, heard.places),
+        *_place(heard.places, end),
+    )
+
+
+def _place(rows: Floats | None, end: int) -> tuple[float | None, float | None, bool]:
+    """Where a listener was when the flight ended. Where a car went much later says nothing."""
+    if rows is not None:
+        time, latitude, longitude, chase = rows
+        index = max(int(time.searchsorted(end, "right")) - 1, 0)
+        if not chase[index] or time[index] < end + CAR_STAYS:
+            return float(latitude[index]), float(longitude[index]), bool(chase[index])
+    return None, None, False
 
 
 def _range(history: History, heard: list[int], rows: Floats) -> float | None:

@@ -114,6 +114,11 @@ class Live:
             _ = watched.history.flights  # Analysed here, once, while other threads wait.
             return watched.history
 
+    def is_read(self, payload: str) -> bool:
+        """Whether `history` would answer from memory."""
+        watched = self._watched.get(payload)
+        return bool(watched and watched.history)
+
     def flights(self) -> list[Flight]:
         """Every payload's, the earliest first."""
         return summary.flights_in(self._listed())

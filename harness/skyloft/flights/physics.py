@@ -1,4 +1,4 @@
-"""The globe and the standard atmosphere."""
+"""The globe and the atmosphere."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,19 +12,32 @@ Vectors = NDArray[np.complex128]
 EARTH_RADIUS = 6_371_000
 DEGREE = EARTH_RADIUS * np.pi / 180
 
-# The standard atmosphere: kelvins at the base of each layer, and air at rest under its own weight.
 _HEIGHTS = np.arange(-1_000.0, 60_001, 250)
-_KELVINS = np.interp(
-    _HEIGHTS,
-    [-1_000, 11_000, 20_000, 32_000, 47_000, 51_000, 60_000],
-    [294.65, 216.65, 216.65, 228.65, 270.65, 270.65, 245.45],
-)
-_LOG_DENSITY = -np.cumsum(9.80665 / 287.05 * 250 / _KELVINS) - np.log(_KELVINS)
-_THINNESS = np.exp((np.interp(0, _HEIGHTS, _LOG_DENSITY) - _LOG_DENSITY) / 2)
+_STANDARD_KELVINS = 288.15
+# For air that is so many kelvins at sea level, the tropopause's altitude and its temperature.
+_CLIMATES = [257, 272, _STANDARD_KELVINS, 294, 301]
+_TROPOPAUSE = [8_500, 10_000, 11_000, 13_500, 16_500], [217, 218, 216.65, 213, 197]
+
+
+def thinness_in(kelvins: float, altitude: Floats) -> Floats:
+    """`thinness`, for air at rest under its own weight with this temperature at sea level."""
+    height, cold = (float(np.interp(kelvins, _CLIMATES, column)) for column in _TROPOPAUSE)
+    temperature = np.interp(
+        _HEIGHTS,
+        [-1_000, height, 20_000 + (height - 11_000) / 2, 32_000, 47_000, 51_000, 60_000],
+        [kelvins + 6.5, cold, 216.65, 228.65, 270.65, 270.65, 245.45],
+    )
+    fall = 9.80665 / 287.05 * 250 / temperature
+    pressure = fall / 2 - fall.cumsum()
+    density = pressure - np.interp(0, _HEIGHTS, pressure) - np.log(temperature / _STANDARD_KELVINS)
+    return np.exp(-np.interp(altitude, _HEIGHTS, density) / 2)
+
+
+_THINNESS = thinness_in(_STANDARD_KELVINS, _HEIGHTS)
 
 
 def thinness(altitude: Floats | float) -> Floats:
-    """How many times faster a parachute falls at this altitude than at sea level."""
+    """How many times faster a parachute falls here than at sea level, in standard air."""
     return np.asarray(np.interp(altitude, _HEIGHTS, _THINNESS))
 
 

@@ -74,21 +74,25 @@ def _at_rest(fixes: Fixes, ahead: Indexes) -> Mask:
 def _flying(fixes: Fixes, first: Indexes, last: Indexes, ahead: Indexes, rest: Mask) -> Mask:
     """Which bouts of movement only a balloon could have made."""
     time, altitude = fixes.time, fixes.altitude
-    ahead = np.minimum(ahead, np.repeat(last, last - first + 1))
-    climb = abs(altitude[ahead] - altitude)
-    steep = climb > np.minimum(
-        BRISK * (time[ahead] - time), STEEP * fixes.apart(ahead, slice(None))
-    )
     top = np.maximum.reduceat(altitude, first)
-    # The fix at rest before a climb is where the climb began.
-    foot = np.where(rest[first - 1] & (first > 0), altitude[first - 1], np.inf)
-    foot[time[first] - time[first - 1] > 5 * MINUTE] = np.inf
+    # The fix at rest just before a climb is where the climb began.
+    from_rest = (first > 0) & rest[first - 1] & (time[first] - time[first - 1] <= 5 * MINUTE)
+    foot = np.where(from_rest, altitude[first - 1], np.inf)
     height = top - np.minimum(np.minimum.reduceat(altitude, first), foot)
-    moved = np.where(steep, abs(np.diff(altitude, append=altitude[-1])), 0)
-    brisk = np.add.reduceat(moved, first) > height / 3
-    over = rest[np.minimum(last + 1, len(fixes) - 1)]
-    enough = np.where(brisk, np.where(over, HOP, LIFT), SLOW_LIFT)
-    return np.asarray((top > HIGH_GROUND) & (~over | (top > HIGHEST_GROUND)) | (height >= enough))
+
+    ahead = np.minimum(ahead, np.repeat(last, last - first + 1))
+    climb, seconds = abs(altitude[ahead] - altitude), time[ahead] - time
+    slope = np.clip(STEEP * fixes.apart(ahead, slice(None)), BRISK / 3 * seconds, BRISK * seconds)
+    steeply = np.where(climb > slope, abs(np.diff(altitude, append=altitude[-1])), 0)
+    brisk = np.add.reduceat(steeply, first) > height / 3
+
+    following = np.minimum(last + 1, len(fixes) - 1)
+    over = (following > last) & (altitude[following] <= top)
+    # A receiver that has just been switched on can slide a long way down to its true altitude.
+    settling = over & (altitude[first] > top - LIFT) & (fixes.apart(first, last) < LIFT)
+    enough = np.where(brisk & ~settling, np.where(over, HOP, LIFT), SLOW_LIFT)
+    high = top > np.where(rest[following], HIGHEST_GROUND, HIGH_GROUND)
+    return np.asarray(high | (height >= enough))
 
 
 def _still_falling(fixes: Fixes, first: int, last: int, lowest: float) -> bool:

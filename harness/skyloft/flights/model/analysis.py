@@ -26,7 +26,7 @@ class Course(NamedTuple):
     def sites(self) -> list[Place]:
         """The places where the payload is known to have been on the ground."""
         fixes, story = self
-        ends = [story.up] if story.launch or story.up or story.phase is Phase.GROUND else []
+        ends = [story.up] if story.up or story.phase is Phase.GROUND else []
         return [fixes.place(end) for end in ends + [story.down] * (story.phase is Phase.LANDED)]
 
 
@@ -113,7 +113,7 @@ def _clean(heard: Fixes, distinct: Mask) -> tuple[Verdicts, Indexes, Fixes]:
     Fixes with no altitude are only checked against the others, unless there are no others that day.
     """
     flat = distinct & np.isnan(heard.altitude)
-    whole = (distinct & ~flat).nonzero()[0]
+    whole = (distinct & cleaning.believable(heard.altitude)).nonzero()[0]
     if len(whole) and flat.any():
         near = whole[nearest(heard.time[whole], heard.time)]
         flat &= abs(heard.time[near] - heard.time) < _LAUNCH_DAY

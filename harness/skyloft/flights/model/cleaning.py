@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from skyloft.flights.model import reach, repeats, strays
 from skyloft.flights.model.fixes import Fixes, covered, nearest, runs
-from skyloft.flights.physics import Indexes, Mask
+from skyloft.flights.physics import Floats, Indexes, Mask
 
 Verdicts = NDArray[np.uint8]
 
@@ -36,19 +36,24 @@ REASONS: tuple[str | None, ...] = (
 
 _TESTS: tuple[tuple[Callable[[Fixes], Mask], Fault], ...] = (
     (repeats.late, Fault.LATE),
-    (strays.spikes, Fault.POSITION),
+    (strays.lone_spikes, Fault.POSITION),
     (repeats.stuck, Fault.STUCK),
     (reach.unreachable, Fault.POSITION),
     (strays.spikes, Fault.POSITION),
     (repeats.stuck, Fault.STUCK),
     (strays.mistimed, Fault.TIME),
+    (strays.phantoms, Fault.POSITION),
 )
+
+
+def believable(altitude: Floats) -> Mask:
+    return (altitude >= LOWEST) & (altitude <= HIGHEST)
 
 
 def judge(fixes: Fixes) -> Verdicts:
     """Each fix's fault."""
     verdicts = np.zeros(len(fixes), np.uint8)
-    verdicts[(fixes.altitude < LOWEST) | (fixes.altitude > HIGHEST)] = Fault.ALTITUDE
+    verdicts[~believable(fixes.altitude)] = Fault.ALTITUDE
     left = (verdicts == 0).nonzero()[0]
     remaining = fixes[left]
     for test, fault in _TESTS:

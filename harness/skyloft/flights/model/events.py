@@ -53,7 +53,7 @@ def tell(fixes: Fixes, air: tuple[int, int] | None) -> Story:
     top = _top(fixes, peak, min(down, last))
     fell = landed or _has_fallen(fixes, top, down)
     phase = Phase.LANDED if landed else _phase(fixes, up, top, fell)
-    heard = up < top < down and _heard(fixes, top - 1) and _heard(fixes, top)
+    heard = up < top < down - (not landed) and _heard(fixes, top - 1) and _heard(fixes, top)
     fell &= phase in {Phase.LANDED, Phase.DESCENDING} and _drop(fixes, top, down) > LIFT
     return Story(
         phase, launch, fixes.place(top) if fell and heard else None, landing, up, peak, top, down
@@ -136,12 +136,20 @@ def _has_fallen(fixes: Fixes, top: int, last: int) -> bool:
     """One low fix may be a glitch, so the fall has to go on after it."""
     drop = _drop(fixes, top, last)
     if last <= top + 1:
-        return drop > LONG_FALL and fixes.time[last] - fixes.time[top] > HEARD
+        pause = fixes.time[last] - fixes.time[top]
+        return bool((drop > LONG_FALL and pause > HEARD) or _like_a_parachute(fixes, top, last))
     if drop > LONG_FALL and _drop(fixes, top + 1, last) > LIFT:
         return True
     slowest = -float(physics.thinness(fixes.altitude[last]))
     recent = max(fixes.earlier(last, STILL), top + 1)
     return drop > LIFT and fixes.rate(top, last) < slowest and fixes.rate(recent, last) < slowest
+
+
+def _like_a_parachute(fixes: Fixes, top: int, last: int) -> bool:
+    """For a payload that is heard so seldom that waiting for a second low fix would cost a lot."""
+    rate = -fixes.rate(top, last) / physics.thinness(fixes.altitude[last])
+    seldom = fixes.time[last] - fixes.time[top] >= STILL
+    return bool(seldom and _drop(fixes, top, last) > 2 * LIFT and 1 < rate < 12)
 
 
 def _phase(fixes: Fixes, up: int, top: int, fell: bool) -> Phase:

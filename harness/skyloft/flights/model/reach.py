@@ -73,7 +73,8 @@ def _jolts(fixes: Fixes) -> Mask:
     pause = np.maximum(np.diff(fixes.time), 1)
     moves = np.diff(np.vstack((fixes.globe / SIDEWAYS, fixes.altitude / VERTICAL)))
     surprise = physics.length(moves[:, 1:] - moves[:, :-1] * (pause[1:] / pause[:-1]))
-    return np.concatenate(([True], (surprise > 1) | (pause[1:] > 5 * pause[:-1])))
+    jolts = (surprise > 1) | (pause[1:] > 5 * pause[:-1])
+    return np.concatenate((jolts[:1] if len(jolts) else [True], jolts))
 
 
 def _best_chain(

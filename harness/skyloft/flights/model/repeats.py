@@ -59,7 +59,7 @@ def late(fixes: Fixes) -> Mask:
     passing[fresh] = _passing(fixes[fresh]) | (fixes.altitude[fresh] > HIGH_GROUND)
     while (copy & copy[original]).any():
         original = np.where(copy & copy[original], original[original], original)
-    moved_on = before > original
+    moved_on = (before > original) & (fixes.time - fixes.time[original] > HESITATION)
     return np.asarray(copy & few & ~in_line & passing[original] & moved_on)
 
 

@@ -11,8 +11,9 @@ from skyloft.flights.model import Course
 from skyloft.flights.model.fixes import HIGH_GROUND, MINUTE, Fixes
 from skyloft.flights.physics import Floats, Vectors
 from skyloft.flights.prediction import fall, winds
+from skyloft.flights.prediction.climate import EDGES, MIDDLES
 from skyloft.flights.prediction.fall import Fall
-from skyloft.flights.prediction.winds import EDGES, MIDDLES, Winds
+from skyloft.flights.prediction.winds import Winds
 from skyloft.flights.records import (
     Expectation,
     NoPrediction,
@@ -79,11 +80,11 @@ def _going_up(ascent: Fixes, expectation: Expectation, ground: _Ground) -> Predi
     rate = ascent.rate(max(ascent.earlier(last, 20 * MINUTE), min(1, last - 1)), last)
     if rate < FLOATER_CLIMB and (rate <= 0 or expectation == Expectation()):
         raise NoPrediction("it is climbing as slowly as a floater, and no burst is expected of it")
-    wind, parachute = winds.estimate(ascent, None), Fall(expectation.descent_rate)
+    wind, parachute = winds.estimate(ascent, None), Fall.expected(expectation.descent_rate)
     top = min(max(expectation.burst_altitude, now + OVERDUE / 2), EDGES[-1])
     climb = _leg(now, top, lambda altitude: np.full(len(altitude), rate), wind)
     # A burst that is higher or lower than expected adds or saves time in the wind up there.
-    stay = min(BURST_ERROR, top - now + OVERDUE) * (1 / rate + 1 / parachute.speed(np.array(top)))
+    stay = min(BURST_ERROR, top - now + OVERDUE) * (1 / rate + 1 / parachute.speed(top))
     aloft = np.hypot(
         abs(np.interp(top, MIDDLES, wind.velocity)), np.interp(top, MIDDLES, wind.error)
     )
@@ -142,10 +143,11 @@ def _fly(
     steps = {*np.linspace(0, len(time) - 1, PATH_STEPS).round().astype(int).tolist(), burst}
     path = [place(index) for index in sorted(steps)]
     low = abs(drop.drift[-5:].sum()) / max(drop.seconds[-5:].sum(), 1e-3) + winds.CHANGE
+    sinking = float(parachute.speed(ground.altitude))
     errors = [
-        *(leg.error for leg in legs),
+        sum(leg.error for leg in legs),  # Both legs pass through the same unknown winds.
         abs(drop.drift.sum()) * parachute.error,
-        min(ground.error, top - ground.altitude + ground.error / 2) * low / parachute.rate,
+        min(ground.error, top - ground.altitude + ground.error / 2) * low / sinking,
     ]
     end = path[-1]
     return Prediction(
@@ -154,7 +156,7 @@ def _fly(
         end.longitude,
         end.altitude,
         radius=round(max(FOUR_IN_FIVE * float(np.linalg.norm(errors)), LEAST_RADIUS)),
-        descent_rate=round(float(parachute.speed(np.array(0.0))), 2),
+        descent_rate=round(float(parachute.speed(0)), 2),
         path=path,
         burst=place(burst) if climb else None,
     )

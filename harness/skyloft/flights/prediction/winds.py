@@ -1,25 +1,21 @@
 """The wind at each altitude, as the balloon found it, and how far that can be trusted."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from skyloft.flights import physics
 from skyloft.flights.model.fixes import HOUR, Fixes
 from skyloft.flights.physics import Floats, Mask, Vectors
+from skyloft.flights.prediction.climate import EDGES, LAYER, MIDDLES, SPEED, Climate
 
-LAYER = 100
-EDGES = np.arange(-1_000.0, 60_001, LAYER)
-MIDDLES = (EDGES[1:] + EDGES[:-1]) / 2
-
-# The usual speed at each altitude, away from the tropics: the jet stream, and calmer air above it.
-_USUAL = np.interp(
-    MIDDLES, [0, 1_000, 3_000, 10_000, 12_000, 16_000, 20_000, 30_000], [4, 7, 10, 22, 22, 12, 6, 9]
-)
 # In metres: the depth whose mean wind is carried into unmeasured air, and how soon it fades there.
-SAMPLE, FADING = 1_500, 15_000
-# How much of the difference between the descent's wind and the ascent's goes on below, and how far.
-PERSISTENCE, DEPTH = 0.7, 2_500
+SAMPLE, FADING = 1_500, 10_000
+# Winds change with the weather, alike over a great depth, and with waves in the air, which are
+# shallow and make this many times as much variance.
+WEATHER_DEPTH, WAVE_DEPTH, WAVES = 8_000, 1_000, 6
+_BATCH = 5
 # Winds measured this long ago say little.
 STALE = 10 * HOUR
 # In metres a second, and as a share of the wind: the change in an hour or two and 50 km or so.
@@ -43,23 +39,44 @@ class _Sounding(NamedTuple):
 
 def estimate(ascent: Fixes, descent: Fixes | None) -> Winds:
     """The ascent's winds, corrected by those of the descent so far."""
+    usual = Climate.at_end_of(descent or ascent).wind()
     up = _sound(ascent, 1)
     down = _sound(descent, -1) if descent else None
     if not descent or not down or not down.measured.any():
-        return _filled(up)
-    below = _filled(down)
+        return _filled(up, usual)
+    below = _filled(down, usual)
     if not up.measured.any():
         return below
-    velocity, error = _filled(up)
-    depth = descent.altitude[-1] - MIDDLES
-    recent = down.measured & (depth > -SAMPLE - down.spacing[down.measured][0])
-    surprise = (down.velocity - velocity)[recent].mean()
-    velocity = velocity + PERSISTENCE * surprise * np.exp(-np.maximum(depth, 0) / DEPTH)
+    velocity, error = _filled(up, usual)
+    velocity = velocity + _change(up, down)
     trust = np.exp(-(((descent.time[-1] - up.time) / STALE) ** 4))
     trust = np.where(up.measured | (error < below.error), trust, 0)
     return Winds(
         trust * velocity + (1 - trust) * below.velocity, trust * error + (1 - trust) * below.error
     )
+
+
+def _change(up: _Sounding, down: _Sounding) -> Vectors:
+    """The likeliest change in each layer's wind, from the changes found in the layers above."""
+    both = (up.measured & down.measured).nonzero()[0]
+    if not len(both):
+        return np.zeros(len(MIDDLES), complex)
+    starts = np.arange(0, len(both), _BATCH)
+    sizes = np.diff(starts, append=len(both))
+
+    def mean(values: NDArray[Any]) -> NDArray[Any]:
+        return np.add.reduceat(values[both], starts) / sizes
+
+    def likeness(one: Floats, other: Floats) -> Floats:
+        apart = abs(one[:, None] - other)
+        return np.asarray(WAVES * np.exp(-apart / WAVE_DEPTH) + np.exp(-apart / WEATHER_DEPTH))
+
+    found = mean(MIDDLES)
+    # Where fixes are far apart, the two soundings differ without the wind having changed.
+    blur = 0.5 + mean(np.maximum(up.spacing, down.spacing)) / 1_000
+    noise = np.diag(blur**2 * _BATCH / sizes)
+    weights = np.linalg.solve(likeness(found, found) + noise, mean(down.velocity - up.velocity))
+    return np.asarray(likeness(MIDDLES, found) @ weights)
 
 
 def _sound(leg: Fixes, direction: int) -> _Sounding:
@@ -79,20 +96,23 @@ def _sound(leg: Fixes, direction: int) -> _Sounding:
     return _Sounding(moved / np.where(measured, took, 1), measured, time, spacing)
 
 
-def _filled(sounding: _Sounding) -> Winds:
-    """Beyond what was measured the wind keeps its direction, and follows the usual profile."""
-    velocity, measured = sounding.velocity.copy(), sounding.measured.nonzero()[0]
+def _filled(sounding: _Sounding, usual: Floats) -> Winds:
+    """Beyond what was measured the wind is the usual one, and unusual in the same way as nearby."""
+    velocity, measured = (
+        np.where(sounding.measured, sounding.velocity, usual),
+        sounding.measured.nonzero()[0],
+    )
     guess = np.ones(len(MIDDLES))
     if len(measured):
         low, high, sample = measured[0], measured[-1] + 1, SAMPLE // LAYER
-        guess[low:high] = np.minimum(sounding.spacing[low:high] / (2 * FADING), 0.5)
+        guess[low:high] = np.minimum(sounding.spacing[low:high] / (3 * FADING), 0.5)
         for edge, known, beyond in (
             (low, slice(low, min(low + sample, high)), slice(None, low)),
             (high - 1, slice(max(high - sample, low), high), slice(high, None)),
         ):
             likeness = np.exp(-abs(MIDDLES[beyond] - MIDDLES[edge]) / FADING)
-            ratio = np.minimum(_USUAL[beyond] / _USUAL[known].mean(), 2)
-            velocity[beyond] = velocity[known].mean() * ratio * likeness
+            ratio = np.minimum(SPEED[beyond] / SPEED[known].mean(), 2)
+            velocity[beyond] += (velocity - usual)[known].mean() * ratio * likeness
             guess[beyond] = np.sqrt(1 - likeness**2)
     speed = abs(velocity)
-    return Winds(velocity, np.hypot(CHANGE + CHANGE_SHARE * speed, guess * (_USUAL + speed) / 2))
+    return Winds(velocity, np.hypot(CHANGE + CHANGE_SHARE * speed, guess * (3 * SPEED + speed) / 4))
