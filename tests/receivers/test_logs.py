@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from skyloft.archive.configurations import Configurations
 from skyloft.receivers.files.records import BadFile
 from tests.receivers.files import Reader, point, readings, text
 from tests.support import SENTENCE, sentence
@@ -208,3 +209,10 @@ def test_horus_v3_lines_share_a_log_and_its_calendar_with_sentences(read):
 def test_a_file_that_gives_nothing_says_what_it_looks_like(read, content, cause):
     with pytest.raises(BadFile, match=cause):
         read.records(content, callsign=None)
+
+
+def test_sentences_that_only_a_configuration_decodes_pass_midnight_too(read, database):
+    fields = "altitude,latitude,longitude,time"
+    Configurations(database).set("ODD", fields, whole=True, wait=False)
+    log = "".join(sentence(f"ODD,100,51.5,-0.1,{time}") for time in ("23:59:58", "00:00:03"))
+    assert [message["time_created"][8:13] for message in read.messages(log)] == ["01T23", "02T00"]

@@ -4,8 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import NamedTuple
 
-import orjson
-
+from skyloft.archive.configurations import Configurations
 from skyloft.couch import Json
 from skyloft.policy import LIMITS
 from skyloft.receivers.files import times
@@ -39,8 +38,7 @@ class Sentences:
         raws = {text: raw_sentence(text) for text, _ in self._found}
         self._facts = {text: _Facts(raw) for text, raw in raws.items()}
         if raws := {text: raw for text, raw in raws.items() if len(raw) <= LIMITS.raw_characters}:
-            body = orjson.dumps({"sentences": list(raws.values())})
-            reply = context.database.call("archive", "read", body)
+            reply = Configurations(context.database).decode(list(raws.values()))
             columns = (reply[name] for name in ("payloads", "counts", "times", "longitudes"))
             facts = map(_Facts, raws.values(), *columns)
             self._facts.update(zip(raws, facts, strict=True))
