@@ -3,7 +3,7 @@ BIN := .venv/bin
 READY := .venv/ready
 DEV := .venv/dev-ready
 
-.PHONY: demo test soak lint up down render push watch bench
+.PHONY: demo test soak lint up down render push watch bench parity
 
 demo: $(READY)
 	$(BIN)/skyloft demo
@@ -29,6 +29,9 @@ watch: $(READY)
 
 bench: $(DEV)
 	$(BIN)/python -m benchmarks $(ARGS)
+
+parity: $(DEV)
+	$(BIN)/python -m benchmarks.parity
 
 $(READY): pyproject.toml
 	$(PYTHON) -m venv .venv

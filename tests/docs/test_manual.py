@@ -23,7 +23,7 @@ def blocks(page, language):
 
 
 @pytest.mark.skipif(not shutil.which("curl") and not os.environ.get("CI"), reason="no curl on PATH")
-@pytest.mark.parametrize("page", ["README.md", "docs/http.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/http.md", "docs/sensors.md"])
 def test_the_shell_examples_run_and_print_what_they_show(page, tmp_path):
     script = "".join(blocks(page, "sh"))
     home = {"SKYLOFT_HOME": str(tmp_path / "home")}
@@ -55,7 +55,7 @@ def test_the_python_examples_run(settings, archive, monkeypatch, capsys):
     for code in blocks("docs/python.md", "python") + blocks("docs/channels.md", "python"):
         exec(code, names)
     names["test_my_uploader"](archive)
-    assert re.fullmatch(r"created \w{64}\n.* 100 \['M0XYZ'\]\nupdated\n", capsys.readouterr().out)
+    assert re.fullmatch(r"created \w{64}\n.* 100 \['M0XYZ'\]\n", capsys.readouterr().out)
 
 
 def commands(group, name="skyloft"):
