@@ -1,9 +1,19 @@
 """Notifications as they are stored, by whichever program and on whichever machine."""
 
+import time
+
 from skyloft.channels.records import Channel
 from skyloft.couch import Database, Follower
 
 _LONGEST_WAIT = 5
+_BUSY_CHANGES = 4
+_BUSY_SECONDS = 0.05
+
+
+def pause_if_busy(changes: int) -> None:
+    """For after reading the feed. A read costs CouchDB as much as dozens of changes in it do."""
+    if changes > _BUSY_CHANGES:
+        time.sleep(_BUSY_SECONDS)
 
 
 class Notifications:

@@ -13,6 +13,7 @@ R = TypeVar("R")
 BATCH = 500
 QUEUE = 50_000
 PATIENCE_SECONDS = 15
+_GATHER_SECONDS = 0.01
 
 
 class Batcher(Generic[T, R]):
@@ -42,6 +43,7 @@ class Batcher(Generic[T, R]):
             taken = [self._waiting.popleft() for _ in range(min(BATCH, len(self._waiting)))]
             batch = [(item, result) for item, result in taken if not result.done()]
             items = [item for item, _ in batch]
+            started = loop.time()
             try:
                 values = await loop.run_in_executor(self._thread, self._work, items)
             except Exception as error:  # Raised again to each who waits.
@@ -52,3 +54,6 @@ class Batcher(Generic[T, R]):
                 for (_, result), value in zip(batch, values, strict=True):
                     if not result.done():
                         result.set_result(value)
+            if 1 < len(taken) < BATCH:
+                # Those who waited for this batch can then share the next with those who wait now.
+                await asyncio.sleep(min((loop.time() - started) / 4, _GATHER_SECONDS))

@@ -14,7 +14,7 @@ from typing import Any
 
 from aiohttp import WSCloseCode
 
-from skyloft.channels.feed import Notifications
+from skyloft.channels.feed import Notifications, pause_if_busy
 from skyloft.channels.records import Channel
 from skyloft.channels.service.desk import Desk
 from skyloft.channels.service.options import BURST_SECONDS, Options
@@ -89,6 +89,7 @@ class Hub:
                 loop.call_soon_threadsafe(self._following.set)
             if (found := reader.read()) and not self._stopping.is_set():
                 loop.call_soon_threadsafe(self._deliver, found)
+                pause_if_busy(len(found))
 
         try:
             forever(step, self._stopping)

@@ -22,6 +22,7 @@ def sync(once: bool, verify: bool, repair: bool, as_json: bool) -> None:
 
     Example: skyloft sync --verify
     """
+    from skyloft.channels.feed import pause_if_busy
     from skyloft.channels.mirror import verify as checks
     from skyloft.channels.mirror.follower import Sync
     from skyloft.channels.mirror.layout import redacted
@@ -31,7 +32,7 @@ def sync(once: bool, verify: bool, repair: bool, as_json: bool) -> None:
     start_logging()
     follower = Sync(Settings.load())
     if not (once or verify or repair):
-        forever(lambda: follower.catch_up(_IDLE_SECONDS))
+        forever(lambda: pause_if_busy(follower.catch_up(_IDLE_SECONDS)))
     applied = follower.catch_up() if once else 0
     if verify or repair:
         found = checks.repair(follower) if repair else checks.differences(follower)
