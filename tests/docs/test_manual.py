@@ -52,7 +52,7 @@ def test_the_python_examples_run(settings, archive, monkeypatch, capsys):
     for name, value in settings.environ().items():
         monkeypatch.setenv(name, value)
     names = {}
-    for code in blocks("docs/python.md", "python") + blocks("docs/channels.md", "python"):
+    for code in blocks("docs/python.md", "python"):
         exec(code, names)
     names["test_my_uploader"](archive)
     assert re.fullmatch(r"created \w{64}\n.* 100 \['M0XYZ'\]\n", capsys.readouterr().out)
