@@ -5,33 +5,65 @@ import shutil
 import statistics
 import threading
 import time
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 
 import aiohttp
-from playwright.sync_api import Browser, sync_playwright
+import requests
+from playwright.sync_api import Browser, Request, sync_playwright
 
 from benchmarks import data
 from benchmarks.bench import Bench, fill
 from benchmarks.cases.gateway import together
 from skyloft.flights.archive import Archive
 from skyloft.operations.deploying import deploy
+from skyloft.settings import Settings
+
+_DRAWN = "document.querySelector('path.track') && document.querySelector('.mark.event')"
 
 
-def first_drawing(browser: Browser, url: str, peak: int) -> tuple[float, float]:
-    """From opening the page with an empty cache, until the track shows, and until the whole map."""
+def first_view(browser: Browser, url: str) -> tuple[float, float]:
+    """With an empty cache: the seconds until the track and its markers show, and the kB fetched."""
     with browser.new_page() as page:
-        started = time.perf_counter()
+        finished: list[Request] = []
+        page.on("requestfinished", lambda request: finished.append(request))
         page.goto(url, wait_until="commit")
-        page.locator("#outline polyline[points*=','], #map .js-line").first.wait_for()
-        outlined = time.perf_counter() - started
-        if f"{peak:,} m" not in page.locator("#figures").inner_text():
-            raise RuntimeError("the first drawing lacks the peak")
-        page.locator("#map .js-line").wait_for(state="attached")
-        whole = time.perf_counter() - started
-        page.locator("#field .js-line").wait_for(state="attached", timeout=120_000)
-    return outlined, whole
+        drawn = page.wait_for_function(f"() => {_DRAWN} && performance.now()", timeout=120_000)
+        page.locator("#field-chart canvas").wait_for(timeout=120_000)
+        page.locator(".leaflet-tile-loaded").first.wait_for()
+        page.wait_for_timeout(300)
+        size = sum(
+            r.sizes()["responseBodySize"] + r.sizes()["responseHeadersSize"] for r in finished
+        )
+        return drawn.json_value() / 1000, (size + opening_size(url)) / 1000
+
+
+def opening_size(url: str) -> int:
+    """The bytes that the live connection begins with, which never counts as finished."""
+    with requests.get(f"{url}/api/events", stream=True, timeout=10) as reply:
+        unpacker, text, size = zlib.decompressobj(31), b"", 0
+        for piece in reply.raw.stream(decode_content=False):
+            size, text = size + len(piece), text + unpacker.decompress(piece)
+            if b'{"flight":' in text and b'{"field":' in text:
+                break
+    return size
+
+
+def delay(browser: Browser, url: str, archive: Archive, sentences: list[data.Sentence]) -> float:
+    """From uploading a sentence until it shows on an open page."""
+    with browser.new_page() as page:
+        page.goto(url)
+        page.locator("#field-chart canvas").wait_for()
+        delays = []
+        for sentence in sentences:
+            page.wait_for_timeout(1000)
+            started = time.perf_counter()
+            archive.add(sentence.message(0))
+            page.wait_for_function(f"() => document.querySelector('[data-key=\"{sentence.id}\"]')")
+            delays.append(time.perf_counter() - started)
+    return statistics.median(delays)
 
 
 @contextmanager
@@ -48,7 +80,8 @@ def viewers(url: str, count: int) -> Iterator[None]:
                     await asyncio.wait_for(reply.content.readany(), 1)
 
     async def watch_all() -> None:
-        async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0)) as session:
+        unlimited = aiohttp.TCPConnector(limit=0)
+        async with aiohttp.ClientSession(connector=unlimited, auto_decompress=False) as session:
             await asyncio.gather(*(watch(session) for _ in range(count)))
 
     thread = threading.Thread(target=asyncio.run, args=[watch_all()])
@@ -62,32 +95,33 @@ def viewers(url: str, count: int) -> Iterator[None]:
         thread.join()
 
 
-def watched(url: str, uploads: int) -> float:
-    with viewers(url, 100):
-        return together(f"{url}/habitat", uploads, 1)
+def upload_rate(bench: Bench, settings: Settings, watching: int) -> float:
+    """On a new gateway, since one that has had viewers goes on following the archive."""
+    with bench.gateway(settings) as url, viewers(url, watching):
+        together(f"{url}/habitat", 100, 1)
+        return together(f"{url}/habitat", 1_000, 1)
 
 
 def run(bench: Bench) -> None:
     count = 10_000 * bench.scale
-    docs = [sentence.document(3) for sentence in data.flight(count, "T")]
-    peak = max(doc["data"]["altitude"] for doc in docs)
+    sentences = list(data.flight(count + 3, "T"))
     with bench.databases() as settings, Archive(settings) as archive:
-        fill(archive.database, docs)
+        fill(archive.database, (sentence.document(1) for sentence in sentences[:count]))
         deploy(settings)
-        archive.count("T")
-        with bench.gateway(settings) as url:
-            if chromium := shutil.which("chromium"):
-                with sync_playwright() as playwright:
-                    browser = playwright.chromium.launch(executable_path=chromium)
-                    times = [first_drawing(browser, url, peak) for _ in range(3)]
-                outlined, whole = map(statistics.median, zip(*times, strict=True))
-                work = f"First drawing of {count:,} points"
-                bench.report(f"{work}: the track's outline and its peak", outlined, "s", "under 2")
-                bench.report(f"{work}: the map with markers, once Plotly has started", whole, "s")
-            uploads = 600 * bench.scale
-            alone = partial(together, f"{url}/habitat", uploads, 1)
-            bench.compare(
-                f"{uploads:,} uploads with 100 viewers, against none",
-                partial(watched, url, uploads),
-                alone,
-            )
+        bench.settle()
+        if chromium := shutil.which("chromium"):
+            with bench.gateway(settings) as url, sync_playwright() as playwright:
+                browser = playwright.chromium.launch(executable_path=chromium)
+                browser.new_page().goto(f"{url}/sign-in")
+                (cold, _), *views = (first_view(browser, url) for _ in range(4))
+                warm, size = map(statistics.median, zip(*views, strict=True))
+                late = delay(browser, url, archive, sentences[count:])
+            work = f"{count:,} points on the map with their markers"
+            aim = "under 0.6" if bench.scale == 1 else "under 1.2"
+            bench.report(f"{work}, for a gateway's first viewer", cold, "s", aim)
+            bench.report(f"{work}, for the next", warm, "s", aim)
+            bench.report(f"The first view of {count:,} points", size, "kB", "under 500")
+            bench.report(f"A new sentence after {count:,} shows", late, "s", "under 1")
+        if bench.scale == 1:
+            watched, alone = (partial(upload_rate, bench, settings, n) for n in (100, 0))
+            bench.compare("Uploads with 100 viewers, against none", watched, alone, "0.9x")

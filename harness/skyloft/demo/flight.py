@@ -1,83 +1,103 @@
-"""A simulated flight, and the messages that its listeners would send."""
+"""A simulated launch day, and the messages that its listeners would send."""
 
-import base64
-import binascii
-import math
 import random
 from collections.abc import Iterator
 from datetime import datetime, timedelta
+from typing import NamedTuple
+
+import numpy as np
 
 from skyloft.couch import Json
+from skyloft.flights import physics
+from skyloft.flights.records import to_datetime, to_milliseconds
+from skyloft.flights.simulation import Simulation, simulate
+from skyloft.receivers.record import raw_sentence
 
-PAYLOAD = "SKYLARK"
-INTERVAL = 12
-_LAUNCH = (52.214, 0.096, 25.0)
-_BURST_METRES = 31_500
-_METRES_A_DEGREE = 111_000
-
-# Each station's place, and the altitude above which the balloon clears its horizon.
-STATIONS = {
-    "LAUNCH-SITE": (52.212, 0.091, 0, "RTL-SDR", "Quarter wave"),
-    "HILLTOP": (52.02, -0.21, 1_500, "FT-817", "7-element Yagi"),
-    "COAST": (52.48, 1.21, 7_000, "Airspy Mini", "Collinear"),
-    "SCHOOL": (52.57, 0.18, 3_500, "LoRa gateway", "Ground plane"),
-}
+FALLING, RISING = "SKYLARK", "KESTREL"
+FIELDS = "temperature:°C,battery:V"
 CHASE = "CHASE-1"
+_INTERVAL = 10
+_CAR_SPEED = 15
 
 
-def _path(rng: random.Random) -> list[tuple[float, float, float]]:
-    latitude, longitude, altitude = _LAUNCH
-    path = [_LAUNCH]
-    rising = True
-    while rising or altitude > _LAUNCH[2]:
-        rising = rising and altitude < _BURST_METRES
-        climb = rng.gauss(5.2, 0.4) if rising else -5 * math.exp(altitude / 14_500)
-        jet_stream = 21 * math.exp(-(((altitude - 10_500) / 4_500) ** 2))
-        east = 3 + jet_stream - 8 * (altitude > 21_000) + rng.gauss(0, 0.8)
-        north = 5 * math.sin(altitude / 5_200) + 1 + rng.gauss(0, 0.8)
-        altitude = max(_LAUNCH[2], altitude + climb * INTERVAL)
-        latitude += north * INTERVAL / _METRES_A_DEGREE
-        longitude += east * INTERVAL / _METRES_A_DEGREE / math.cos(math.radians(latitude))
-        path.append((round(latitude, 5), round(longitude, 5), altitude))
-    return path
+class Station(NamedTuple):
+    latitude: float
+    longitude: float
+    #: The altitude above which a balloon clears its horizon.
+    horizon: float
+    radio: str
 
 
-def raw_sentence(fields: str) -> str:
-    """A UKHAS sentence with its checksum, in base64."""
-    checksum = binascii.crc_hqx(fields.encode(), 0xFFFF)
-    return base64.b64encode(f"$${fields}*{checksum:04X}\n".encode()).decode()
+STATIONS = {
+    "SCHOOL": Station(52.24, -0.5, -100, "LoRa gateway"),
+    "HILLTOP": Station(52.02, 0.75, 1_500, "FT-817"),
+    "COAST": Station(52.9, 1.3, 7_000, "Airspy Mini"),
+}
 
 
-def messages(landing: datetime, rng: random.Random) -> Iterator[Json]:
-    path = _path(rng)
-    launch = landing - timedelta(seconds=INTERVAL * (len(path) - 1))
-    for callsign, (latitude, longitude, _, radio, antenna) in STATIONS.items():
-        sender = {"callsign": callsign, "time_created": launch}
-        place = {"latitude": latitude, "longitude": longitude}
-        yield {"type": "LISTENER_INFO", **sender, "data": {"radio": radio, "antenna": antenna}}
+def messages(now: datetime) -> list[Json]:
+    """In order of `time_created`. At `now` one balloon is falling, and another is rising."""
+    falling = _flight(3, 51.85, -0.1, now - timedelta(minutes=7))
+    rising = _flight(8, 52.72, -0.75, now + timedelta(minutes=45))
+    last_week = _flight(5, 51.85, -0.1, now - timedelta(days=7), interval=30)
+    everything = [
+        *_stations(to_datetime(last_week.time[0])),
+        *_receptions(FALLING, last_week),
+        *_receptions(FALLING, falling, CHASE),
+        *_receptions(RISING, rising),
+        *_drive(falling),
+    ]
+    return sorted(everything, key=lambda message: message["time_created"])
+
+
+def _flight(
+    seed: int, latitude: float, longitude: float, burst: datetime, interval: int = _INTERVAL
+) -> Simulation:
+    flight = simulate(
+        seed,
+        start=burst,
+        latitude=latitude,
+        longitude=longitude,
+        burst_altitude=30_000 + 200 * seed,
+        ascent_rate=5.2,
+        descent_rate=5.5,
+        jet=28,
+        interval=interval,
+    )
+    return flight.shifted(round((burst - flight.burst.time).total_seconds()) * 1000)
+
+
+def _stations(time: datetime) -> Iterator[Json]:
+    for callsign, station in STATIONS.items():
+        sender = {"callsign": callsign, "time_created": time}
+        place = {"latitude": station.latitude, "longitude": station.longitude}
+        yield {"type": "LISTENER_INFO", **sender, "data": {"radio": station.radio}}
         yield {"type": "LISTENER_TELEM", **sender, "data": place}
-    for count, (latitude, longitude, height) in enumerate(path):
-        time = launch + timedelta(seconds=INTERVAL * count)
-        altitude = round(height)
-        temperature = round(max(12 - altitude * 0.0063, -56) + max(0, altitude - 20_000) * 0.001, 1)
-        battery = round(4.1 - count * 0.0005 + temperature * 0.003, 2)
-        fields = (
-            f"{time:%H:%M:%S},{latitude:.5f},{longitude:.5f},{altitude},{temperature},{battery}"
-        )
-        data = {"_raw": raw_sentence(f"{PAYLOAD},{count},{fields}")}
-        heard = [
-            c for c, station in STATIONS.items() if altitude >= station[2] and rng.random() < 0.9
-        ]
-        for callsign in [CHASE, *heard]:
-            sender = {
+
+
+def _receptions(payload: str, flight: Simulation, *always: str) -> Iterator[Json]:
+    rng = random.Random(payload)
+    for altitude, (time, text) in zip(flight.altitude, flight.sentences(payload), strict=True):
+        above = [name for name, station in STATIONS.items() if altitude >= station.horizon]
+        for callsign in [above[0], *always, *(name for name in above[1:] if rng.random() < 0.8)]:
+            yield {
+                "type": "RECEIVED_TELEM",
                 "callsign": callsign,
-                "time_created": time + timedelta(seconds=rng.randint(1, 4)),
+                "time_created": time,
+                "data": {"_raw": raw_sentence(text)},
+                "metadata": {"snr": round(rng.gauss(11, 2), 1), "frequency": 434_075_000},
             }
-            tuned = {"frequency": 434_075_000 + rng.randint(-300, 300)}
-            yield {"type": "RECEIVED_TELEM", **sender, "data": data, "metadata": tuned}
-        parsed = {"_protocol": "UKHAS", "temperature": temperature, "battery": battery}
-        yield {"type": "TELEM", "data": data | parsed}
-        if count % 50 == 0:
-            place = {"latitude": round(latitude - 0.03, 5), "longitude": round(longitude - 0.02, 5)}
-            car = {"callsign": CHASE, "time_created": time, "data": place | {"chase": True}}
-            yield {"type": "LISTENER_TELEM", **car}
+
+
+def _drive(flight: Simulation) -> Iterator[Json]:
+    """From the launch towards the landing, arriving a little after the payload."""
+    launch, landing = flight.launch, flight.landing
+    ends = np.array([[launch.latitude, landing.latitude], [launch.longitude, landing.longitude]])
+    arrival = to_milliseconds(landing.time) + 900_000
+    departure = arrival - 1000 * abs(physics.steps(*ends)[0]) / _CAR_SPEED
+    for time in flight.time[::3].tolist():
+        share = float(np.interp(time, [departure, arrival], [0.04, 0.995]))
+        latitude, longitude = (ends[:, 0] + (ends[:, 1] - ends[:, 0]) * share).round(5).tolist()
+        place = {"latitude": latitude, "longitude": longitude, "chase": True}
+        sender = {"callsign": CHASE, "time_created": to_datetime(time)}
+        yield {"type": "LISTENER_TELEM", **sender, "data": place}

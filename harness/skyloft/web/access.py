@@ -1,18 +1,22 @@
 """Who is calling. CouchDB checks the password; the JavaScript decides what the caller may write."""
 
 import asyncio
-import ipaddress
+import base64
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 from aiohttp import web
 from cachetools import TTLCache
 
 from skyloft.couch import Couch, Json
 from skyloft.errors import CouchError
-from skyloft.policy import MEMBERS
+from skyloft.policy import MEMBERS, Role
+from skyloft.serving import address_of
+from skyloft.settings import Settings
 from skyloft.web.limits import WRONG_PASSWORDS_A_SECOND, Rates
 from skyloft.web.refusal import Refusal
+from skyloft.web.sessions import Sessions
 
 # A removed account goes on working for at most this long.
 REMEMBER_SECONDS = 5
@@ -26,38 +30,78 @@ class Caller:
     user: Json
     address: str
 
+    @property
+    def is_admin(self) -> bool:
+        return not {"_admin", Role.ADMIN}.isdisjoint(self.user["roles"])
+
     def __str__(self) -> str:
         return f"account {self.user['name']}" if self.user["name"] else self.address
 
 
-def address_of(request: web.Request) -> str:
-    """The client's address. Only a proxy on this machine is believed about that."""
-    forwarded = request.headers.get("X-Forwarded-For")
-    if forwarded and request.remote in {"127.0.0.1", "::1"}:
-        with suppress(ValueError):
-            return str(ipaddress.ip_address(forwarded.rpartition(",")[2].partition("%")[0].strip()))
-    return request.remote or "unknown"
+def check_site(request: web.Request) -> None:
+    """Refuse a write that a page on another site has made a browser send."""
+    if request.method in {"GET", "HEAD"}:
+        return
+    headers = request.headers
+    if site := headers.get("Sec-Fetch-Site"):
+        foreign = site not in {"same-origin", "none"}
+    else:  # Over plain HTTP, browsers send only the origin.
+        host = headers.get("Origin", f"://{request.host}").partition("://")[2]
+        foreign = host not in {request.host, headers.get("X-Forwarded-Host")}
+    if foreign:
+        raise Refusal(403, "forbidden", "requests from other sites' pages are not accepted")
 
 
 class Access:
-    def __init__(self, couch: Couch, public: bool) -> None:
+    def __init__(self, couch: Couch, public: bool, home: Path | None = None) -> None:
         self._couch = Couch(couch.addresses)
-        self._public = public
+        self.public = public
+        self.sessions = Sessions((home or Settings.load().home) / "sessions")
         self._known: TTLCache[tuple[str, str], asyncio.Future[Json]] = TTLCache(
             10_000, REMEMBER_SECONDS
         )
         self._failures = Rates(WRONG_PASSWORDS_A_SECOND)
 
     async def identify(self, request: web.Request) -> Caller:
+        """The caller, by their Basic authentication or else their session."""
+        check_site(request)
         address = address_of(request)
-        header = request.headers.get("Authorization")
+        if header := request.headers.get("Authorization"):
+            return await self._admit(header, address)
+        if header := self.sessions.login(token := self._token(request)):
+            try:
+                return await self._admit(header, address)
+            except Refusal as refusal:
+                if refusal.status not in {401, 403}:
+                    raise
+                # Trying a dead password again and again would have CouchDB lock the account.
+                self.sessions.close(token)
+        if self.public:
+            return Caller(_ANONYMOUS, address)
+        raise Refusal(401, "unauthorized", "this archive needs an account; ask its operator")
+
+    async def sign_in(self, request: web.Request, name: str, password: str) -> str:
+        """The token of a new session, which replaces the browser's last."""
+        header = "Basic " + base64.b64encode(f"{name}:{password}".encode()).decode()
+        await self._admit(header, address_of(request))
+        self.sign_out(request)
+        return self.sessions.open(name, header)
+
+    def sign_out(self, request: web.Request) -> None:
+        self.sessions.close(self._token(request))
+
+    def own_urls(self, request: web.Request) -> tuple[str, ...]:
+        """CouchDB's addresses under an identified caller's own login."""
+        header = request.headers.get("Authorization") or self.sessions.login(self._token(request))
         if not header:
-            if self._public:
-                return Caller(_ANONYMOUS, address)
-            raise Refusal(401, "unauthorized", "this archive needs an account; ask its operator")
-        # A browser would attach a viewer's password to another site's form.
-        if request.method != "GET" and request.headers.get("Sec-Fetch-Site") == "cross-site":
-            raise Refusal(403, "forbidden", "uploads from other sites' pages are not accepted")
+            raise Refusal(401, "unauthorized", "sign in as an admin first")
+        name, _, password = base64.b64decode(header[6:]).decode().partition(":")
+        return self._couch.urls_for(name, password)
+
+    def _token(self, request: web.Request) -> str:
+        return request.cookies.get(self.sessions.cookie, "")
+
+    async def _admit(self, header: str, address: str) -> Caller:
         login = (header, address)
         if not (lookup := self._known.get(login)):
             self._failures.charge(address, 0)

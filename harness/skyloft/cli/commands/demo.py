@@ -14,9 +14,9 @@ from skyloft.cli.output import say
     help="As for `up`.",
 )
 def demo(backend: str | None) -> None:
-    """Simulate a flight, on servers of its own, and show it.
+    """Simulate a launch day, on servers of its own, and show it.
 
-    Each run starts afresh. `skyloft down` stops it.
+    Two balloons go on flying while you watch. Each run starts afresh. `skyloft down` stops it.
 
     Example: skyloft demo
     """
@@ -24,6 +24,6 @@ def demo(backend: str | None) -> None:
     from skyloft.demo.tour import tour
     from skyloft.settings import Settings
 
-    say("Starting CouchDB and Redis, and flying a balloon...")
+    say("Starting CouchDB and Redis, and flying two balloons...")
     for number, paragraph in enumerate(tour(demo_settings(Settings.load()), backend)):
         click.echo(f"\n{paragraph}" if number else paragraph)

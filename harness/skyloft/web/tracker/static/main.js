@@ -1,164 +1,128 @@
-// Ties the address, the live events and the panels together.
-import * as api from "./api.js";
-import { byId } from "./dom.js";
-import { Flight, insert } from "./flight.js";
-import { followTrack, setUpMap } from "./map.js";
-import * as panels from "./panels.js";
+// Ties the address, the connection and the parts of the page together.
+import { leave, loginInAddress } from "./account.js";
+import "./admin.js";
+import { drawCharts } from "./charts.js";
+import { drawChase, lastKnown } from "./chase.js";
+import { byId, copy, fill, onClick, show } from "./dom.js";
+import { drawFigures } from "./figures.js";
+import { setClock } from "./format.js";
+import { drawLists } from "./lists.js";
+import { drawMap, resetCamera } from "./map.js";
+import { drawPayloads } from "./payloads.js";
+import { drawReplay, endReplay } from "./replay.js";
+import { BASE } from "./requests.js";
+import "./settings.js";
+import { go, link, state, wanted } from "./state.js";
+import { watch } from "./stream.js";
 
-// A sentence further than this from the flight may belong to another, which the server decides.
-const NEAR = 30 * 60000;
-const TAIL = 8;
+const SIGNED_OUT =
+  "You have been signed out. Your account may have been removed, or its password changed.";
+let asked = null;
+let stopWatching = () => {};
 
-let payloads = null;
-let flights = [];
-let flight = null;
-// Events that arrive during a load wait here, and are applied after it.
-let waiting = null;
-let loads = 0;
-let reloadTimer = null;
+function drawConnection() {
+  fill(byId("connection"), state.trouble ?? "Live");
+  byId("connection").className = { Connecting: "waiting", null: "live" }[state.trouble] ?? "lost";
+}
 
-const wanted = (name) => new URLSearchParams(location.search).get(name);
-const distance = ({ start, end }, time) => Math.max(start - time, time - end, 0);
+function drawEmpty() {
+  const sample = !wanted().payload && state.scene?.sample;
+  show("empty", sample);
+  fill(byId("sample"), sample && `curl ${BASE}messages -d '${JSON.stringify(sample)}'`);
+}
 
+// The parts that show an age or a time left.
 function tick() {
-  if (payloads) {
-    panels.showPayloads(payloads, flight?.payload);
-  }
-  if (flight) {
-    panels.showFigures(flight, payloads.get(flight.payload));
-  }
+  drawPayloads();
+  drawFigures();
+  drawChase();
 }
 
-function show() {
+function draw() {
+  drawConnection();
+  drawEmpty();
   tick();
-  return flight && panels.showFlight(flight);
+  drawLists();
+  drawReplay();
+  drawCharts();
+  drawMap();
 }
 
-// A link names any moment of its flight, so it holds when earlier points arrive later.
-function wantedFlight() {
-  const time = Date.parse(wanted("flight"));
-  const gaps = flights.map((candidate) => distance(candidate, time));
-  return Number.isNaN(time) ? flights.length - 1 : gaps.indexOf(Math.min(...gaps));
+function onValues({ pulse, ...values }) {
+  if (state.hello?.account.name && values.hello && !values.hello.account.name) {
+    return leave(SIGNED_OUT);
+  }
+  const fresh = Object.keys(values).some((name) => values[name] !== state[name]);
+  if (values.flight && values.flight.address !== state.flight?.address) {
+    endReplay();
+  }
+  Object.assign(state, values);
+  if (state.field?.payload !== state.flight?.payload) {
+    state.field = null;
+  }
+  if (pulse) {
+    setClock(pulse.now);
+    state.trouble =
+      pulse.trouble ??
+      (values.flight || (values.scene?.first === null && !asked.payload) ? null : "Connecting");
+  }
+  (fresh ? draw : drawConnection)();
 }
 
-async function fetchAll(isCurrent) {
-  const answer = await api.get("payloads");
-  if (!payloads) {
-    setUpMap(answer.tiles);
+function onLost(error) {
+  if ([401, 403].includes(error?.status)) {
+    stopWatching();
+    return leave(SIGNED_OUT);
   }
-  // The latest heard comes first, and the order then holds still so that a tap finds its card.
-  const [latest] = answer.payloads.sort((a, b) => b.tail.at(-1)[0] - a.tail.at(-1)[0]);
-  payloads = new Map([
-    ...(payloads ?? []),
-    ...answer.payloads.map(({ name, tail }) => [name, tail]),
-  ]);
-  const payload = wanted("payload") ?? flight?.payload ?? latest?.name;
-  const found = payload ? await api.get("flights", { payload }) : [];
-  if (!isCurrent()) {
-    return;
-  }
-  flights = found;
-  const index = wantedFlight();
-  panels.showHeading(payload ?? "Tracker", flights, index);
-  panels.showProblem(index < 0 && payload ? `${payload} has not sent a position yet.` : "");
-  if (index < 0) {
-    flight = null;
-    tick();
-    return;
-  }
-  const next = new Flight(payload, flights[index]);
-  // A flight that is on show already stays until its replacement is whole.
-  const replacing = flight?.payload === payload && distance(flight, next.start) === 0;
-  const use = () => {
-    flight = next;
-    return show();
-  };
-  await next.load(
-    flight?.field,
-    () => isCurrent() && !replacing && next.points.length > 0 && use()
-  );
-  if (isCurrent() && replacing) {
-    await use();
-  }
+  // A stream that just ended is made again at once, and that says what is wrong.
+  state.trouble = error ? "Connection lost" : "Connecting";
+  draw();
 }
 
-async function load() {
-  const mine = ++loads;
-  clearTimeout(reloadTimer);
-  reloadTimer = null;
-  waiting ??= [];
-  try {
-    await fetchAll(() => mine === loads);
-  } catch (error) {
-    panels.showProblem(`Could not load the flight: ${error.message}`);
-    reloadSoon(3000);
-    return;
-  }
-  if (mine === loads) {
-    const events = waiting;
-    waiting = null;
-    events.forEach(onEvent);
-  }
+function showMore(more) {
+  byId("handle").ariaExpanded = document.body.classList.toggle("expanded", more);
 }
 
-function reloadSoon(delay) {
-  reloadTimer ??= setTimeout(load, delay);
+// Whatever the address no longer asks for goes at once, so nothing stands under a wrong name.
+function navigate() {
+  const { view, ...query } = wanted();
+  const before = asked;
+  asked = { ...query, view };
+  const differs = (...names) => names.some((name) => asked[name] !== before?.[name]);
+  const named = !before?.payload && query.payload && query.payload === state.flight?.payload;
+  const otherFlight = differs("flight") || (differs("payload") && !named);
+  if (otherFlight) {
+    state.flight = lastKnown();
+  }
+  if (otherFlight || differs("view")) {
+    endReplay();
+    resetCamera();
+    showMore(false);
+    byId("scroller").scrollTop = 0;
+  }
+  if (differs("payload", "flight", "field")) {
+    state.field = null;
+    state.trouble ??= "Connecting";
+    stopWatching();
+    stopWatching = watch(query, onValues, onLost);
+  }
+  draw();
 }
 
-function addSentence(sentence) {
-  const tail = payloads.get(sentence.payload) ?? [];
-  insert(tail, sentence.point);
-  payloads.set(sentence.payload, tail.slice(-TAIL));
-  if (!flight) {
-    return (wanted("payload") ?? sentence.payload) === sentence.payload && reloadSoon(0);
-  }
-  if (sentence.payload !== flight.payload) {
-    return;
-  }
-  const [time] = sentence.point;
-  const other = flights.find((candidate) => distance(candidate, time) <= NEAR);
-  if (distance(flight, time) <= NEAR) {
-    return flight.add(sentence) || reloadSoon(10000);
-  }
-  return other ? (other.end = Math.max(other.end, time)) : reloadSoon(0);
-}
-
-function onEvent(event) {
-  if (waiting && (event.state === "live" || event.state === "load")) {
-    waiting.push(event);
-  } else if (event.state === "load") {
-    load();
-  } else if (event.sentences?.length || event.listeners?.length) {
-    event.sentences.forEach(addSentence);
-    if (flight && Date.now() - flight.end < 12 * NEAR) {
-      event.listeners.forEach((listener) => flight.addListener(listener));
-    }
-    show();
-  }
-}
-
-function go(address) {
-  history.pushState(null, "", new URL(address).search);
-  followTrack();
-  load();
-}
-
-byId("payloads").onclick = (event) => {
-  const link = event.target.closest("a");
-  if (link && !event.ctrlKey && !event.metaKey) {
-    event.preventDefault();
-    go(link.href);
-  }
-};
-byId("flights").onchange = ({ target }) =>
-  go(api.address("", { payload: flight.payload, flight: target.value }));
-byId("fields").onchange = ({ target }) => flight.chart(target.value).then(show);
-window.onpopstate = () => {
-  followTrack();
-  load();
-};
-setInterval(tick, 1000);
-api.listen((event) => {
-  panels.showConnection(event.state);
-  onEvent(event);
+onClick("a[data-go]", (target) => {
+  target.closest("dialog")?.close();
+  go(target.href.replace(/\?$/, ""));
 });
+byId("handle").onclick = () => showMore();
+byId("copy-link").onclick = () =>
+  copy(link({ flight: state.flight.address, field: state.field?.name || null }), "Link");
+addEventListener("popstate", navigate);
+addEventListener("state", draw);
+addEventListener("preferences", draw);
+setInterval(tick, 1000);
+
+if (loginInAddress()) {
+  location.replace(new URL(`sign-in${location.search}`, document.baseURI));
+} else {
+  navigate();
+}

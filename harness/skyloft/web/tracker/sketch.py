@@ -1,0 +1,59 @@
+"""A long flight's outline, drawn from one sentence in 64 while the whole of it is being read."""
+
+from skyloft.archive.hiding import stretch
+from skyloft.archive.notes import EVER, Notes
+from skyloft.couch import Database, Json
+from skyloft.flights import views
+from skyloft.flights.annotations import Annotations
+from skyloft.flights.history import History
+from skyloft.flights.live import Live
+
+# Fewer sentences than this are read about as quickly as a sketch is made.
+LONG = 3_000
+_SAMPLE = "archive/track_sample"
+_AT_EACH_END = 20
+
+
+class Histories:
+    """Payloads' histories from the live view, and which of them will be slow to get."""
+
+    def __init__(self, database: Database, live: Live) -> None:
+        self._database, self._live = database, live
+        self.read: set[str] = set()
+
+    def get(self, payload: str) -> History:
+        if (history := self._live.history(payload)).transmissions:
+            self.read.add(payload)
+        return history
+
+    def is_slow(self, payload: str) -> bool:
+        if payload in self.read:
+            return False
+        counts = self._database.page(views.READINGS, **stretch(payload))
+        return bool(counts and counts[0]["value"] > LONG)
+
+
+def sketch(database: Database, payload: str) -> History:
+    """The sample, both ends, and every sentence near the sample's highest."""
+    sample = [_as_reading(row) for row in database.rows(_SAMPLE, **stretch(payload))]
+    times = [row["key"][1] for row in sample]
+    ranges = [
+        stretch(payload) | {"limit": _AT_EACH_END},
+        {
+            "startkey": [payload, EVER],
+            "endkey": [payload],
+            "descending": True,
+            "limit": _AT_EACH_END,
+        },
+    ]
+    if sample:
+        top = max(range(len(sample)), key=lambda n: sample[n]["value"][2] or 0)
+        ranges.append(stretch(payload, times[max(top - 1, 0)], times[min(top + 1, len(times) - 1)]))
+    pages = database.pages(views.READINGS, [query | {"reduce": False} for query in ranges])
+    rows = {row["id"]: row for page in [sample, *pages] for row in page}
+    in_order = sorted(rows.values(), key=lambda row: row["key"])
+    return History.of(payload, Annotations.of(Notes.load(database), payload, []), in_order)
+
+
+def _as_reading(row: Json) -> Json:
+    return row | {"value": [*row["value"][:4], None, {}, row["id"]]}
