@@ -33,7 +33,7 @@ bench: $(DEV)
 parity: $(DEV)
 	$(BIN)/python -m benchmarks.parity
 
-$(READY): pyproject.toml
+$(READY): pyproject.toml package-lock.json harness/vendor.mjs hatch_build.py
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable '.[couchapp]'
 	touch $@
