@@ -98,7 +98,7 @@ def heard(database: Database, port: int, count: int) -> float:
         for number, each in enumerate(datagrams, 1):
             sender.sendto(each, ("127.0.0.1", port))
             if number % LIST == 0:
-                time.sleep(0.02)
+                time.sleep(0.01)
     while missing := target - database.request("GET")["doc_count"]:
         if time.perf_counter() - started > 10 + count / 200:
             raise RuntimeError(f"{missing} datagrams were not stored")

@@ -149,6 +149,8 @@ class Writer:
             groups = road.work.wait_for(lambda: self._take(road), _IDLE_SECONDS)
             road.idle -= 1
             road.threads -= not groups
+            if groups and road.backlog:
+                self._wake(road)
             return groups
 
     def _take(self, road: _Road) -> Groups:

@@ -19,8 +19,8 @@ log = logging.getLogger(__name__)
 _DATAGRAM_BYTES = 4_096
 _BUFFER_BYTES = 4_000_000
 # A burst is gathered into one write, until it pauses or has gone on too long.
-_PAUSE_SECONDS = 0.02
-_BURST_SECONDS = 0.2
+_PAUSE_SECONDS = 0.005
+_BURST_SECONDS = 0.1
 _BURST_DATAGRAMS = 5_000
 
 
@@ -56,13 +56,14 @@ class Ports:
     def burst(self, seconds: float) -> list[tuple[bytes, datetime]]:
         """Wait this long for datagrams, and return each with the time that it was heard."""
         heard: list[tuple[bytes, datetime]] = []
-        end = time.monotonic() + seconds + _BURST_SECONDS
-        while len(heard) < _BURST_DATAGRAMS and time.monotonic() < end:
-            ready, _, _ = select.select(self._sockets, [], [], _PAUSE_SECONDS if heard else seconds)
-            if not ready:
-                break
+        ready, _, _ = select.select(self._sockets, [], [], seconds)
+        end = time.monotonic() + _BURST_SECONDS
+        while ready:
             for each in ready:
                 heard += self._waiting_on(each)
+            if len(heard) >= _BURST_DATAGRAMS or time.monotonic() > end:
+                break
+            ready, _, _ = select.select(self._sockets, [], [], _PAUSE_SECONDS)
         return heard
 
     def _waiting_on(self, port: socket.socket) -> Iterator[tuple[bytes, datetime]]:
