@@ -3,11 +3,14 @@
 import json
 from dataclasses import replace
 
+from datetime import UTC, datetime, timedelta
+from functools import partial
+
 import pytest
 from horusdemodlib.habitat import HabitatUploader
 
-from tests.support import doc_id, eventually, habitat_upload, raw, run, sentence, unique
-from tests.web.running import upload_path
+from tests.support import doc_id, eventually, habitat_upload, raw, received, run, sentence, unique
+from tests.web.running import readings, upload_path
 
 JSON = {"Content-Type": "application/json"}
 
@@ -127,3 +130,27 @@ def test_the_listener_forms(public, shared_db, encoded):
         assert (reply.status_code, reply.text) == (200, "OK")
     docs = [doc for doc in shared_db.docs() if doc["data"] == data | {"callsign": callsign}]
     assert [doc["time_created"] for doc in docs] == ["2020-09-13T12:26:40.000Z"] * 2
+
+
+def test_only_live_uploads_have_their_clocks_corrected(shared_settings, public):
+    now = datetime.now(UTC).replace(microsecond=0)
+    slow = now - timedelta(days=13)
+
+    def days_back(send):
+        payload = unique("T")
+        text = sentence(f"{payload},1,{now:%T},51.5,-0.1,100")
+        send(text, {"time_created": slow.isoformat(), "time_uploaded": slow.isoformat()})
+        [row] = readings(shared_settings, payload)
+        return (now.timestamp() - row["key"][1] / 1000) / 86_400
+
+    def with_another(text, times, **its_times):
+        other = received(sentence(unique("T")), **times | its_times)
+        public.http.post("/messages", json=[received(text, **times), other])
+
+    senders = [
+        lambda text, times: public.http.put(upload_path(doc_id(text)), json=habitat_upload(text, **times)),
+        lambda text, times: public.http.post("/messages", json=received(text, **times)),
+        with_another,
+        partial(with_another, time_uploaded="2020-01-01T00:00:00Z"),
+    ]
+    assert [days_back(send) for send in senders] == [0, 0, 0, 13]

@@ -215,6 +215,14 @@ def test_a_wrong_clock(shared_settings, public, clock_days, dated_days, sends_da
     assert row["key"][1] == (now + timedelta(right_days)).timestamp() * 1000
 
 
+def test_a_date_that_has_not_come_cannot_take_over_the_page(shared_settings, public):
+    payload, now = unique("SKY"), datetime.now(UTC)
+    sent = record(payload, datetime="3922-01-01T12:00:00Z", time_received=now.isoformat())
+    put(public, [sent], headers={"Date": format_datetime(now)})
+    [row] = readings(shared_settings, payload)
+    assert abs(row["key"][1] / 1000 - now.timestamp()) < 86_400
+
+
 def test_what_another_try_could_mend_is_always_500(shared_settings, monkeypatch):
     monkeypatch.setattr(sondehub, "RETRY_SECONDS", 0.1)
 

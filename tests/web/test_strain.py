@@ -94,14 +94,27 @@ def test_silent_connections_block_nothing_though_files_are_few(shared_settings, 
             + b" " * 1_900_000,
         ),
         (200, b"POST /messages HTTP/1.1\r\n" + b"A: %b\r\n" % (b"a" * 8_000) * 120),
-        (60, b"GET /_uuids?count=1000 HTTP/1.1\r\nHost: a\r\n\r\n" * 200),
     ],
-    ids=["stalled bodies", "endless headers", "unread replies"],
+    ids=["stalled bodies", "endless headers"],
 )
 def test_memory_is_bounded(public, count, sending):
     with memory(public) as sizes, crowd(public, count, sending):
         assert uploads(public, 100)
     assert max(sizes) < MEGABYTES
+
+
+@pytest.mark.soak
+@pytest.mark.parametrize(
+    "sending",
+    [b"", b"GET /_uuids?count=1000 HTTP/1.1\r\nHost: a\r\n\r\n" * 300],
+    ids=["silent", "not reading"],
+)
+def test_those_who_keep_the_gateway_waiting_are_closed(shared_settings, sending):
+    """At the real limit. `test_serving.py` has the quick form."""
+    with gateway(shared_settings) as running, crowd(running, 30, sending):
+        process = psutil.Process(running.pid)
+        eventually(lambda: len(process.net_connections()) > 30)
+        eventually(lambda: len(process.net_connections()) < 10, 35)
 
 
 def test_refusals_cannot_fill_the_log(shared_settings):

@@ -1,5 +1,6 @@
 """Where `listen` sends: the archive on this machine, or a gateway."""
 
+import gzip
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from typing import Protocol
@@ -68,8 +69,8 @@ class Gateway:
         try:
             reply = self._session.post(
                 f"{self.name}/messages",
-                orjson.dumps([message | clock for message in messages]),
-                headers={"Content-Type": "application/json"},
+                gzip.compress(orjson.dumps([message | clock for message in messages]), 3),
+                headers={"Content-Type": "application/json", "Content-Encoding": "gzip"},
                 timeout=_CONNECT_AND_READ_SECONDS,
                 allow_redirects=False,
             )

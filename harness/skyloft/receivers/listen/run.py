@@ -20,7 +20,7 @@ from skyloft.text import printable
 
 log = logging.getLogger(__name__)
 
-BATCH_MESSAGES = 600
+BATCH_MESSAGES = 1_500
 _RETRY_SECONDS = 1
 # CouchDB locks out an account that keeps trying a wrong password.
 _LOGIN_RETRY_SECONDS = 60
