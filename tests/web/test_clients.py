@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import replace
-
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
@@ -148,7 +147,9 @@ def test_only_live_uploads_have_their_clocks_corrected(shared_settings, public):
         public.http.post("/messages", json=[received(text, **times), other])
 
     senders = [
-        lambda text, times: public.http.put(upload_path(doc_id(text)), json=habitat_upload(text, **times)),
+        lambda text, times: public.http.put(
+            upload_path(doc_id(text)), json=habitat_upload(text, **times)
+        ),
         lambda text, times: public.http.post("/messages", json=received(text, **times)),
         with_another,
         partial(with_another, time_uploaded="2020-01-01T00:00:00Z"),
