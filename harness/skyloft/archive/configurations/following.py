@@ -43,7 +43,7 @@ class ParsingService:
         if contents is not self._swept and not self._reparser.claimed():
             for _ in self._reparser.sweeping():
                 self._check_changes(self._feed, 0)
-                if self._stop.is_set():
+                if self._stop.is_set() or self._reparser.claimed():
                     return
             self._swept = contents
         self._check_changes(self._feed, IDLE_SECONDS)
