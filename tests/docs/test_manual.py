@@ -22,30 +22,35 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.M | re.S)
 
 
-@pytest.mark.skipif(not shutil.which("curl") and not os.environ.get("CI"), reason="no curl on PATH")
-@pytest.mark.parametrize("page", ["README.md", "docs/http.md", "docs/sensors.md"])
-def test_the_shell_examples_run_and_print_what_they_show(page, tmp_path):
-    script = "".join(blocks(page, "sh"))
-    home = {"SKYLOFT_HOME": str(tmp_path / "home")}
+def run_shown(script, folder, home):
+    """Run a page's commands, check that they print what it shows, and return what they print."""
     environ = {
         name: value for name, value in os.environ.items() if not re.match("SKYLOFT_.*_URL", name)
     }
-    path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    try:
-        done = subprocess.run(
-            ["bash", "-ec", script],
-            cwd=tmp_path,
-            env=environ | home | path,
-            capture_output=True,
-            text=True,
-        )
-    finally:
-        Stack(Settings.load(home)).erase()
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    done = subprocess.run(
+        ["bash", "-ec", script],
+        cwd=folder,
+        env=environ | {"SKYLOFT_HOME": str(home), "PATH": path},
+        capture_output=True,
+        text=True,
+    )
     assert done.returncode == 0, done.stderr
     output = done.stdout
     for shown in re.findall("# → (.*)", script):
         assert shown in output
         output = output.partition(shown)[2]
+    return done.stdout
+
+
+@pytest.mark.skipif(not shutil.which("curl") and not os.environ.get("CI"), reason="no curl on PATH")
+@pytest.mark.parametrize("page", ["README.md", "docs/http.md", "docs/sensors.md"])
+def test_the_shell_examples_run_and_print_what_they_show(page, tmp_path):
+    home = tmp_path / "home"
+    try:
+        assert run_shown("".join(blocks(page, "sh")), tmp_path, home)
+    finally:
+        Stack(Settings.load({"SKYLOFT_HOME": str(home)})).erase()
 
 
 def test_the_python_examples_run(settings, archive, monkeypatch, capsys):
@@ -67,8 +72,8 @@ def commands(group, name="skyloft"):
 
 
 def test_every_command_is_in_the_manual_and_has_an_example():
-    manual = "".join(page.read_text() for page in PAGES)
-    assert [name for name, _ in commands(load()) if name not in manual] == []
+    listed = set(re.findall(r"`(skyloft [a-z ]+)`", (ROOT / "docs/commands.md").read_text()))
+    assert listed == {name for name, _ in commands(load())}
     assert [name for name, command in commands(load()) if name not in command.help] == []
 
 
