@@ -78,6 +78,19 @@ def test_no_glitch_at_the_end_of_what_has_arrived_raises_an_event(seed):
             )
 
 
+@pytest.mark.parametrize("interval", [5, 30])
+@pytest.mark.parametrize("error", [-300, 300, 700])
+def test_nor_does_one_that_is_small_enough_to_be_possible(interval, error):
+    sound = rows(simulate(6, interval=interval, float_for=3_000))
+    for size in (seconds // interval for seconds in (60, 400, 2_000, 8_000)):
+        [true] = analysed(sound[:size]).flights
+        for age in range(1, 5):
+            track = sound[:size].copy()
+            track[max(size - age, 1), 3] += error
+            [flight] = analysed(track).flights
+            assert (flight.phase, events(flight)) == (true.phase, events(true))
+
+
 def test_the_phases_come_in_order_and_each_event_soon_after_it_happens():
     track = rows(FLOWN)
     near = (np.searchsorted(track[:, 0], to_milliseconds(e.time)) for e in events(FLOWN))

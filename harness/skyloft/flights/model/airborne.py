@@ -76,7 +76,8 @@ def _flying(fixes: Fixes, first: Indexes, last: Indexes, ahead: Indexes, rest: M
     time, altitude = fixes.time, fixes.altitude
     top = np.maximum.reduceat(altitude, first)
     # The fix at rest just before a climb is where the climb began.
-    from_rest = (first > 0) & rest[first - 1] & (time[first] - time[first - 1] <= 5 * MINUTE)
+    pause, rise = time[first] - time[first - 1], altitude[first] - altitude[first - 1]
+    from_rest = (first > 0) & rest[first - 1] & ((pause <= 5 * MINUTE) | (rise > pause * BRISK / 2))
     foot = np.where(from_rest, altitude[first - 1], np.inf)
     height = top - np.minimum(np.minimum.reduceat(altitude, first), foot)
 
@@ -87,7 +88,7 @@ def _flying(fixes: Fixes, first: Indexes, last: Indexes, ahead: Indexes, rest: M
     brisk = np.add.reduceat(steeply, first) > height / 3
 
     following = np.minimum(last + 1, len(fixes) - 1)
-    over = (following > last) & (altitude[following] <= top)
+    over = np.where(following > last, altitude[following] <= top, altitude[last] < top - LIFT / 2)
     # A receiver that has just been switched on can slide a long way down to its true altitude.
     settling = over & (altitude[first] > top - LIFT) & (fixes.apart(first, last) < LIFT)
     enough = np.where(brisk & ~settling, np.where(over, HOP, LIFT), SLOW_LIFT)

@@ -10,6 +10,7 @@ from skyloft.flights import addresses, physics
 from skyloft.flights.model import cleaning, dividing, events, rates, reach
 from skyloft.flights.model.bounds import Bound, ranges
 from skyloft.flights.model.cleaning import Fault, Verdicts
+from skyloft.flights.model.dividing import Part
 from skyloft.flights.model.fixes import Fixes, nearest, plain
 from skyloft.flights.physics import Floats, Indexes, Mask
 from skyloft.flights.records import Flight, Phase, Place, to_datetime
@@ -65,37 +66,42 @@ def analyse(
     if not len(good):
         return analysis
 
-    parts = dividing.divide(fixes, [])
-    if chosen := ranges(fixes, parts, bounds):
-        parts = dividing.divide(fixes, chosen)
-    corners = []
-    for part in parts:
-        own = fixes[part.first : part.last + 1]
-        story = events.tell(own, part.shifted(-part.first).air)
-        analysis.courses.append(Course(own, story))
-        if story.burst:
-            corners.append(part.first + story.top)
-        corners += [part.first + story.up] * bool(story.launch and story.up)
-        corners += [part.first + story.down] * bool(
-            story.landing and part.first + story.down < part.last
-        )
+    parts, analysis.courses = _courses(fixes, bounds)
+    flown = list(zip(parts, analysis.courses, strict=True))
+    corners = [part.first + corner for part, course in flown for corner in course.story.corners()]
     smoothed = rates.smooth(fixes, [part.first for part in parts], corners)
     analysis.ascent_rate[good] = np.where(np.isnan(altitude[good]), np.nan, smoothed.ascent)
     analysis.speed[good] = smoothed.speed
     analysis.ascent_rate, analysis.speed = analysis.ascent_rate[twin], analysis.speed[twin]
 
-    # A transmission with no good fix belongs to the flight of the good fix that is nearest in time.
     owner = nearest(fixes.time, heard.time)
-    for part, course in zip(parts, analysis.courses, strict=True):
-        ends = fixes.time[part.first] - _LAUNCH_DAY, fixes.time[part.last] + _LAUNCH_DAY
-        first = max(owner.searchsorted(part.first), heard.time.searchsorted(ends[0]))
-        limit = min(owner.searchsorted(part.last, "right"), heard.time.searchsorted(ends[1]))
-        span = slice(min(first, good[part.first]), max(limit, good[part.last] + 1))
-        points = kept[span] & distinct[span]
+    for part, course in flown:
+        span = _span(heard, good, owner, part)
         heading = rates.heading(fixes, int(smoothed.since[part.last]), part.last)
         motion = analysis.ascent_rate[good[part.last]], smoothed.speed[part.last], heading
+        points = kept[span] & distinct[span]
         analysis.flights.append(_flight(payload, heard[span], points, course, motion))
     return analysis
+
+
+def _courses(fixes: Fixes, bounds: Sequence[Bound]) -> tuple[list[Part], list[Course]]:
+    sure = fixes[: events.settled(fixes)]
+    parts = dividing.divide(sure, [])
+    if chosen := ranges(sure, parts, bounds):
+        parts = dividing.divide(sure, chosen)
+    stories = [events.tell(sure[p.first : p.last + 1], p.shifted(-p.first).air) for p in parts]
+    if parts[-1].last == len(sure) - 1:
+        parts[-1] = parts[-1]._replace(last=len(fixes) - 1)
+    pairs = zip(parts, stories, strict=True)
+    return parts, [Course(fixes[part.first : part.last + 1], story) for part, story in pairs]
+
+
+def _span(heard: Fixes, good: Indexes, owner: Indexes, part: Part) -> slice:
+    """A flight's transmissions. One with no good fix goes with `owner`, the nearest in time."""
+    first, last = good[part.first], good[part.last]
+    day = heard.time.searchsorted([heard.time[first] - _LAUNCH_DAY, heard.time[last] + _LAUNCH_DAY])
+    owned = owner.searchsorted([part.first, part.last + 1])
+    return slice(min(max(day[0], owned[0]), first), max(min(day[1], owned[1]), last + 1))
 
 
 def _twins(heard: Fixes) -> Indexes:
@@ -140,6 +146,7 @@ def _flight(
     motion: tuple[float, float, float | None],
 ) -> Flight:
     fixes, story = course
+    down = story.phase in {Phase.GROUND, Phase.LANDED}
     index = points.nonzero()[0]
     start, last = heard.place(int(index[0])).time, heard.place(int(index[-1]))
     return Flight(
@@ -157,7 +164,7 @@ def _flight(
         ascent_rate=plain(round(motion[0], 2)),
         speed=plain(round(motion[1], 2)),
         heading=motion[2],
-        distance=rates.distance(fixes[story.up : story.down + 1]),
+        distance=rates.distance(fixes[story.up : story.down + 1 if down else None]),
         points=len(index),
         since=to_datetime(heard.time[0] * 1000),
         until=to_datetime(heard.time[-1] * 1000),

@@ -41,6 +41,20 @@ class Story(NamedTuple):
     top: int
     down: int
 
+    def corners(self) -> list[int]:
+        """The fixes at the events that were heard."""
+        events = (self.launch, self.up), (self.burst, self.top), (self.landing, self.down)
+        return [index for place, index in events if place and index]
+
+
+def settled(fixes: Fixes) -> int:
+    """How many fixes to go by. A sudden change in the last few waits for one more that agrees."""
+    pause, climb = np.diff(fixes.time[-4:]), np.diff(fixes.altitude[-4:])
+    before = np.append(0, climb[:-1])
+    goes_on = (climb * before > 0) & (abs(before) > np.maximum(abs(climb) / 10, 10))
+    sudden = (abs(climb) > LIFT / 2) & (pause <= HEARD) & ~goes_on
+    return len(fixes) - min(int(sudden[::-1].cumprod().sum()), 2)
+
 
 def tell(fixes: Fixes, air: tuple[int, int] | None) -> Story:
     """`fixes` are one flight's, and `air` is the first and last of them in the air."""
@@ -136,20 +150,12 @@ def _has_fallen(fixes: Fixes, top: int, last: int) -> bool:
     """One low fix may be a glitch, so the fall has to go on after it."""
     drop = _drop(fixes, top, last)
     if last <= top + 1:
-        pause = fixes.time[last] - fixes.time[top]
-        return bool((drop > LONG_FALL and pause > HEARD) or _like_a_parachute(fixes, top, last))
+        return bool(drop > LONG_FALL and fixes.time[last] - fixes.time[top] > HEARD)
     if drop > LONG_FALL and _drop(fixes, top + 1, last) > LIFT:
         return True
     slowest = -float(physics.thinness(fixes.altitude[last]))
     recent = max(fixes.earlier(last, STILL), top + 1)
     return drop > LIFT and fixes.rate(top, last) < slowest and fixes.rate(recent, last) < slowest
-
-
-def _like_a_parachute(fixes: Fixes, top: int, last: int) -> bool:
-    """For a payload that is heard so seldom that waiting for a second low fix would cost a lot."""
-    rate = -fixes.rate(top, last) / physics.thinness(fixes.altitude[last])
-    seldom = fixes.time[last] - fixes.time[top] >= STILL
-    return bool(seldom and _drop(fixes, top, last) > 2 * LIFT and 1 < rate < 12)
 
 
 def _phase(fixes: Fixes, up: int, top: int, fell: bool) -> Phase:

@@ -65,11 +65,19 @@ def predict(course: Course, expectation: Expectation, sites: Sequence[Place] = (
         at = story.landing or fixes.place(story.down)
         return Prediction(at.time, at.latitude, at.longitude, at.altitude, LEAST_RADIUS, None, [at])
     ground = _ground(course, sites)
-    if story.phase is Phase.ASCENDING:
+    if story.phase is Phase.ASCENDING and not _seems_to_fall(fixes):
         return _going_up(fixes[story.up :], expectation, ground)
-    descent = fixes[story.top :]
+    descent = fixes[-2:] if story.phase is Phase.ASCENDING else fixes[story.top :]
     wind = winds.estimate(fixes[story.up : story.peak + 1], descent)
     return _fly(fixes, None, wind, fall.learn(descent, expectation.descent_rate), ground)
+
+
+def _seems_to_fall(fixes: Fixes) -> bool:
+    """One low fix settles no burst. But if fixes are far apart, it is the best guess there is."""
+    if len(fixes) < 3 or fixes.time[-1] - fixes.time[-2] < MINUTE / 2:
+        return False
+    rate = -fixes.rate(-2, -1) / physics.thinness(fixes.altitude[-1])
+    return bool(fixes.altitude[-2] - fixes.altitude[-1] > SOUNDED / 2 and rate < 15)
 
 
 def _going_up(ascent: Fixes, expectation: Expectation, ground: _Ground) -> Prediction:
