@@ -148,7 +148,7 @@ def test_links_say_what_is_shown_and_back_undoes_a_choice(day, public, visit):
     page.go_back()
     expect(page.locator("#name")).to_have_text(first)
 
-    # As release 0.1 made them.
+    # A time within the flight, as links once had.
     page.goto(f"{public.url}/?payload=FALL&flight={day.old.launch.time - 10 * MINUTE:%FT%TZ}")
     expect(page.locator("#name")).to_have_text("Maiden voyage")
     page.get_by_label("Field to chart").select_option("battery")
@@ -246,12 +246,12 @@ def test_a_late_or_empty_position_does_not_move_a_chase_car(day, archive, public
 def test_a_payload_with_no_fix_says_so(archive, public, visit):
     def no_fix(count, time):
         text = sentence(f"BLIND,{count},{time:%T},0.0,0.0,0,21.5")
-        return received(text, "EAR", time_created=time)
+        return received(text, "EAR", time_created=time, metadata={"snr": 4})
 
     store(archive, no_fix(1, now() - 3 * MINUTE))
     page = visit(f"{public.url}/?payload=BLIND", PHONE)
     expect(page.locator("#notice")).to_contain_text("no GPS fix. It has not sent a position.")
-    expect(page.locator("#listeners")).to_contain_text("EAR1")
+    expect(page.locator("#listeners")).to_contain_text("EAR14 dB")
     expect(page.locator("#sensors")).to_contain_text("21.5")
     fly(archive, "BLIND", now() - 2 * MINUTE, [20, 20])
     expect(page.locator("#notice")).to_be_hidden()
@@ -306,3 +306,7 @@ def test_the_empty_pages_sample_works_and_is_not_in_the_future(settings, skyloft
         fly(skyloft_archive, "TOMORROW", now() + 600 * MINUTE, [100])
         page.reload()
         expect(page.locator("#name")).to_have_text("TEST")
+        # The front page moves on when its payload leaves the air.
+        fly(skyloft_archive, "NEXT", now(), [100])
+        skyloft_archive.hide("TEST")
+        expect(page.locator("#name")).to_have_text("NEXT")

@@ -1,13 +1,12 @@
 """The flight that a viewer has chosen, in full. Times are Unix milliseconds."""
 
-from collections import Counter
 from typing import Any
 
 import numpy as np
 
 from skyloft.archive.configurations import Configurations
 from skyloft.couch import Database, Json
-from skyloft.flights import audience
+from skyloft.flights.audience import of_flight, of_span
 from skyloft.flights.history import History
 from skyloft.flights.model import REASONS
 from skyloft.flights.records import NoFlight, to_datetime
@@ -88,16 +87,8 @@ def _heard(database: Database, subject: Subject) -> Json:
 def _listeners(database: Database, subject: Subject) -> list[Json]:
     history, flight = subject.history, subject.flight
     facts = ("callsign", "receptions", "snr", "rssi", "range", "latitude", "longitude", "chase")
-    if flight:
-        found = audience.of_flight(database, history, flight)[:_MOST_LISTED]
-        return [{fact: getattr(each, fact) for fact in facts} for each in found]
-    counts = Counter(
-        name for each in history.transmissions[subject.span] for name in each.receivers
-    )
-    return [
-        dict.fromkeys(facts) | {"callsign": callsign, "receptions": count}
-        for callsign, count in counts.most_common(_MOST_LISTED)
-    ]
+    found = of_flight(database, history, flight) if flight else of_span(history, subject.span)
+    return [{fact: getattr(each, fact) for fact in facts} for each in found[:_MOST_LISTED]]
 
 
 def _sensors(database: Database, subject: Subject) -> list[Json]:

@@ -39,8 +39,7 @@ class Feed:
         self._database = archive.database
         self._live = Live(archive)
         self._live.subscribe(self._on_change)
-        self._histories = sketch.Histories(self._database, self._live)
-        self._scene = Scene(self._database, self._histories)
+        self._scene = Scene(self._database, self._live)
         self._topics: dict[Key, Topic] = {}
         # Threads of its own, so that readers who wait for an index never hold up a login.
         # Single requests have others again, so that they never hold up what is live.
@@ -90,26 +89,24 @@ class Feed:
             threads.shutdown(wait=False, cancel_futures=True)
 
     def _builders(self, key: Key) -> tuple[Build, Build | None]:
-        database, histories = self._database, self._histories
+        database, live = self._database, self._live
         _, payload, which, field = key
 
         def outline() -> Json | None:
-            due = histories.is_slow(payload)
+            due = sketch.is_due(database, live, payload)
             return details.outline(sketch.sketch(database, payload), which) if due else None
 
         if key == SCENE:
-            self._scene = Scene(database, histories)
+            self._scene = Scene(database, live)
             return self._scene.build, self._scene.draft
         if key.kind == "flight":
-            return lambda: details.flight(database, histories.get(payload), which), outline
-        return lambda: details.field(database, histories.get(payload), which, field), None
+            return lambda: details.flight(database, live.history(payload), which), outline
+        return lambda: details.field(database, live.history(payload), which, field), None
 
     def _on_change(self, change: Change) -> None:
         self._loop.call_soon_threadsafe(self._note, change)
 
     def _note(self, change: Change) -> None:
-        if change.reset:
-            self._histories.read.clear()
         self._answered, self._error = time.monotonic(), change.error
         everything = change.reset or change.documents
         if SCENE in self._topics and (everything or change.payloads):

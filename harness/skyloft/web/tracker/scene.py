@@ -7,12 +7,12 @@ from skyloft.archive.notes import Notes
 from skyloft.couch import Database, Json
 from skyloft.flights import views
 from skyloft.flights.history import History
-from skyloft.flights.live import Change
+from skyloft.flights.live import Change, Live
 from skyloft.flights.records import Phase, to_milliseconds
 from skyloft.policy import fold
 from skyloft.receivers.record import raw_sentence
+from skyloft.web.tracker import sketch
 from skyloft.web.tracker.cards import AHEAD, IN_THE_AIR, Subject, card, is_current
-from skyloft.web.tracker.sketch import Histories
 
 MOST_PAYLOADS = 100
 # A chase car that has said nothing for this long has gone home.
@@ -23,8 +23,8 @@ _POSITIONS = "archive/listener_positions"
 class Scene:
     """`note` is called on the event loop, and `build` on one worker at a time."""
 
-    def __init__(self, database: Database, histories: Histories) -> None:
-        self._database, self._histories = database, histories
+    def __init__(self, database: Database, live: Live) -> None:
+        self._database, self._live = database, live
         self._cards: dict[str, tuple[History, Json]] = {}
         self._heard: dict[str, int] = {}
         self._cars: list[Json] = []
@@ -39,7 +39,7 @@ class Scene:
         for name in self._latest_first(datetime.now(UTC))[:1]:
             hidden = Notes.load(self._database).hidden(name)
             shown = not any(since <= self._heard[name] <= until for since, until in hidden)
-            if shown and self._histories.is_slow(name):
+            if shown and sketch.is_due(self._database, self._live, name):
                 return {"payloads": {}, "first": name, "cars": [], "sample": None}
         return None
 
@@ -81,7 +81,7 @@ class Scene:
         del self._changes[: len(changes)]
 
     def _card(self, name: str) -> Json | None:
-        history = self._histories.get(name)
+        history = self._live.history(name)
         if not history.transmissions:
             return None
         if name not in self._cards or self._cards[name][0] is not history:

@@ -14,23 +14,11 @@ _SAMPLE = "archive/track_sample"
 _AT_EACH_END = 20
 
 
-class Histories:
-    """Payloads' histories from the live view, and which of them will be slow to get."""
-
-    def __init__(self, database: Database, live: Live) -> None:
-        self._database, self._live = database, live
-        self.read: set[str] = set()
-
-    def get(self, payload: str) -> History:
-        if (history := self._live.history(payload)).transmissions:
-            self.read.add(payload)
-        return history
-
-    def is_slow(self, payload: str) -> bool:
-        if payload in self.read:
-            return False
-        counts = self._database.page(views.READINGS, **stretch(payload))
-        return bool(counts and counts[0]["value"] > LONG)
+def is_due(database: Database, live: Live, payload: str) -> bool:
+    if live.is_read(payload):
+        return False
+    counts = database.page(views.READINGS, **stretch(payload))
+    return bool(counts and counts[0]["value"] > LONG)
 
 
 def sketch(database: Database, payload: str) -> History:

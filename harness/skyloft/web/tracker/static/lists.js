@@ -22,7 +22,8 @@ function listener({ callsign, receptions, snr, rssi, range, chase }) {
 }
 
 function sensor({ name, unit, value }) {
-  return figure(name, `${typeof value === "number" ? format.number(value) : value} ${unit}`);
+  const text = typeof value === "number" ? format.number(value) : value;
+  return figure(name, text === null ? format.UNKNOWN : `${text} ${unit}`);
 }
 
 function sentence({ id, time, text, receivers, leftOut }) {

@@ -75,7 +75,7 @@ function onLost(error) {
     return leave(SIGNED_OUT);
   }
   // A stream that just ended is made again at once, and that says what is wrong.
-  state.trouble = error ? "Connection lost" : "Connecting";
+  state.trouble = error?.status === 503 ? "Unavailable" : error ? "Connection lost" : "Connecting";
   draw();
 }
 

@@ -38,7 +38,8 @@ async function read(query, signal, onValues) {
     for (const [name, change] of lines.flatMap((line) => Object.entries(JSON.parse(line)))) {
       values[name] = patched(values[name], change);
     }
-    onValues(values);
+    // Apart, so that a fault in drawing is not taken for a lost connection.
+    queueMicrotask(() => onValues(values));
   }
 }
 
