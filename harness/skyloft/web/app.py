@@ -50,7 +50,7 @@ async def _refusals(request: web.Request, handler: Handler) -> web.StreamRespons
 def build(settings: Settings, public: bool, rate: float) -> web.Application:
     archive = Archive(settings)
     app = web.Application(middlewares=[_refusals])
-    app[ACCESS] = Access(archive.database.couch, public)
+    app[ACCESS] = Access(archive.database.couch, public, settings.home)
     app[INTAKE] = Intake(archive.database, rate)
 
     async def health(_: web.Request) -> web.Response:
@@ -75,7 +75,7 @@ def build(settings: Settings, public: bool, rate: float) -> web.Application:
             web.route(route.method, top + route.path, route.handler) for top in ("", "/")
         )
     relay.install(app, archive.database)
-    site.install(app, archive, settings.tile_url)
+    site.install(app, archive, settings)
     return app
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 import orjson
 
 from skyloft.couch import Json
+from skyloft.state import write_private
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +37,7 @@ class Spool:
         file = self.folder / f"{name}{_REFUSED if refused else _WAITING}"
         lines = b"".join(orjson.dumps(message) + b"\n" for message in messages)
         try:
-            _write_whole(file, lines)
+            write_private(file, os.fsdecode(lines))
         except OSError as error:
             if not self._unwritten:
                 log.warning("cannot write in %s (%s); using memory", self.folder, error.strerror)
@@ -69,21 +70,3 @@ class Spool:
                     yield orjson.loads(line)
                 except orjson.JSONDecodeError:
                     log.warning("skipped a damaged line in %s", file)
-
-
-def _write_whole(file: Path, content: bytes) -> None:
-    """After a power cut the file is there whole, or not at all."""
-    draft = file.with_name(f".{file.stem}")
-    try:
-        with draft.open("wb") as stream:
-            stream.write(content)
-            stream.flush()
-            os.fsync(stream.fileno())
-        draft.rename(file)
-    finally:
-        draft.unlink(missing_ok=True)
-    folder = os.open(file.parent, os.O_RDONLY)
-    try:
-        os.fsync(folder)
-    finally:
-        os.close(folder)
