@@ -14,7 +14,10 @@ from skyloft.design.project import Project
 from skyloft.errors import SkyloftError
 from skyloft.flights.archive import Archive
 from skyloft.operations.deploying import apply, deploy, project, push
+from skyloft.servers.probes import answers, wait_until
+from skyloft.servers.process import Process
 from skyloft.settings import Settings
+from skyloft.state import State
 
 
 def with_changed_view(settings: Settings, mark: str) -> Project:
@@ -53,17 +56,24 @@ def under_load(archive: Archive, change: Callable[[], object]) -> tuple[float, i
     return 1000 * max(reads), len(failures)
 
 
+def kill_and_wait(home: Path, server: str) -> None:
+    Process(home, server).stop(kill=True)
+    wait_until(partial(answers, State.load(home), server), lambda: True, lambda: "it stayed down")
+
+
 def starting(bench: Bench) -> None:
     with tempfile.TemporaryDirectory() as folder:
         settings = Settings(Path(folder))
         times = []
         try:
-            for _ in range(6):
-                times.append(command(settings, "up")[0])
+            for _ in range(4):
                 command(settings, "down")
+                times.append(command(settings, "up")[0])
+            back = seconds(partial(kill_and_wait, settings.home, "couchdb"))
         finally:
             command(settings, "down")
         bench.report("`up` from stopped", statistics.median(times[1:]), "s", "under 3")
+        bench.report("CouchDB answers again after SIGKILL", back, "s", "under 10")
         bench.report(
             "`--help`",
             statistics.median(command(settings, "--help")[0] for _ in range(9)),
@@ -75,7 +85,7 @@ def starting(bench: Bench) -> None:
 def run(bench: Bench) -> None:
     if bench.scale == 1:
         starting(bench)
-    count = 10_000 * bench.scale
+    count = 2_500 * bench.scale
     sentences = list(data.flight(count))
     with bench.databases() as settings, Archive(settings) as archive:
         fill(archive.database, (sentence.document(3) for sentence in sentences))
@@ -88,17 +98,22 @@ def run(bench: Bench) -> None:
             work = f"Slowest read while {name} changes a view, {count:,} documents"
             bench.report(work, slowest, f"ms; {failed} failed")
 
-        file = settings.home / "backup.gz"
+        file = settings.home / f"backup-{count}.gz"
         elapsed, memory = command(settings, "backup", file)
         bench.report(f"`backup`, {count:,} documents", count / elapsed, f"/s in {memory:.0f} MB")
-        if bench.scale > 1:
-            return  # Restoring and healing go at the validator's pace, whatever the size.
         with bench.databases() as empty:
+            deploy(empty, checked=False)
+            bench.settle()
             elapsed, memory = command(empty, "restore", file)
-        bench.report(f"`restore`, {count:,} documents", count / elapsed, f"/s in {memory:.0f} MB")
+        work = f"`restore`, {count:,} documents"
+        bench.report(work, count / elapsed, f"/s in {memory:.0f} MB", "1,200")
 
-        rivals = [sentence.document(4) | {"_rev": "1-0"} for sentence in sentences[: count // 20]]
+        rivals = [sentence.document(4) | {"_rev": "1-0"} for sentence in sentences[: count // 5]]
         archive.database.save(rivals, new_edits=False)
+        bench.settle()
         bench.report(
-            f"`heal`, {len(rivals):,} conflicts", len(rivals) / command(settings, "heal")[0], "/s"
+            f"`heal`, {len(rivals):,} conflicts",
+            len(rivals) / command(settings, "heal")[0],
+            "/s",
+            "500",
         )

@@ -51,6 +51,10 @@ def test_containers_keep_their_data_in_named_volumes(engine, home, skyloft):
     # The official image refuses to start unless a file in local.d has an admin in just this way.
     assert couchdb["file"].startswith("/opt/couchdb/etc/local.d/")
     assert re.search(r"\[admins\]\n[^;]\w+", couchdb["text"])
+    assert "js_engine = quickjs" in couchdb["text"]
+    assert [each["HostConfig"]["RestartPolicy"]["Name"] for each in engine.created] == [
+        "always"
+    ] * 2
     assert redis["Cmd"] == ["redis-server", redis["file"]]
 
     assert (skyloft("up").returncode, len(engine.created)) == (0, 2)

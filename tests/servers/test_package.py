@@ -29,4 +29,4 @@ def test_the_wheel_carries_its_javascript_and_its_fixtures(tmp_path):
         text=True,
     )
     assert "1 passed" in done.stdout, done.stdout
-    assert (target / "skyloft" / "web" / "tracker" / "static" / "index.html").exists()
+    assert (target / "skyloft" / "web" / "tracker" / "static/vendor/leaflet.js").exists()

@@ -1,5 +1,6 @@
 """What is stored survives compaction, on a new server and on one that an earlier version ran."""
 
+import itertools
 import json
 import random
 import sys
@@ -7,7 +8,7 @@ from dataclasses import asdict, replace
 
 import pytest
 
-from skyloft import ChannelStore, SkyloftError
+from skyloft import Archive, ChannelStore, SkyloftError
 from skyloft.accounts import Accounts
 from skyloft.couch import Couch, Database
 from skyloft.operations.backup import backup
@@ -19,7 +20,7 @@ from skyloft.servers.probes import answers
 from skyloft.servers.process import Process, free_port, marked
 from skyloft.state import FILE, State
 from tests.servers.folders import settings_of
-from tests.support import needs_conda
+from tests.support import eventually, needs_conda, received, sentence, telem
 
 pytestmark = needs_conda
 RANDOM = random.Random(1)
@@ -75,3 +76,27 @@ def test_up_finds_what_compaction_hid_and_no_id_is_lost_again(home, tmp_path):
     with ChannelStore(settings) as store:
         assert all(store.notify(id[-200:], 1) for id in PATTERNS)
     assert Couch(settings.couch().urls_for(name, password)).user()["name"] == name
+
+
+@pytest.mark.soak
+def test_a_live_archive_stays_within_three_times_its_compact_size(own_servers):
+    with Archive(own_servers) as archive:
+        for number, listener in itertools.product(range(400), "ABCDE"):
+            archive.add(received(sentence(f"T,{number},12:00:00,51.5,-0.1,100"), listener))
+
+    def sizes():
+        return Database(own_servers.couch(), own_servers.archive_db).request("GET")["sizes"]
+
+    # A compact file is no smaller than its live data.
+    eventually(lambda: sizes()["file"] < 3 * sizes()["active"], 60)
+
+
+@pytest.mark.soak
+def test_the_query_server_stays_small_on_the_largest_messages(own_servers):
+    messages = [telem(f"x{n}", lists=[[]] * 21_000) for n in range(30)]
+    with Archive(own_servers) as archive:
+        assert all(outcome.ok for outcome in archive.add_many(messages))
+    sizes = [
+        p.memory_info().rss for p in marked(own_servers.home)["couchdb"] if p.name() == "couchjs"
+    ]
+    assert 0 < max(sizes) < 200e6

@@ -43,6 +43,11 @@ def test_up_down_and_up_again(home, skyloft):
     assert {part["state"] for part in status.values()} == {"running"}
     assert (list(status), status["sync"]["lag"]) == (["couchdb", "redis", *SERVICES], 0)
 
+    assert Http(env["SKYLOFT_PUSH_URL"]).get("/health").status_code == 200
+    for role in ("admin", "parser", "replicator"):
+        address = skyloft("user", "add", f"my-{role}", "--role", role).stdout.strip()
+        assert address.endswith(f"@{urlsplit(env['SKYLOFT_GATEWAY_URL']).netloc}/")
+
     assert skyloft("up", "--public", **env).returncode == 0
     taken = skyloft("up", "--public", "--port", urlsplit(env["SKYLOFT_REDIS_URL"]).port)
     assert ("is taken" in taken.stderr, ours(home)) == (True, running)
@@ -80,7 +85,7 @@ def test_the_demo_has_a_folder_of_its_own_and_ends_with_its_page(home, skyloft):
     assert [path.name for path in home.iterdir()] == ["demo"]
     assert all(text in done.stdout for text in ('"receivers"', "burst at", "curl ", "Redis"))
     page = Http(done.stdout.split()[-1])
-    assert page.get("api/payloads").json()["payloads"][0]["name"] == "SKYLARK"
+    assert "SKYLARK" in {flight["payload"] for flight in page.get("api/flights").json()["flights"]}
     pids = [process.pid for process in ours(home / "demo").values()]
     assert "the demo" in skyloft("down").stderr
     assert all(not psutil.pid_exists(p) or psutil.Process(p).status() == "zombie" for p in pids)
