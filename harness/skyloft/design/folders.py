@@ -58,26 +58,22 @@ def design_names(root: Path, database: str) -> set[str]:
 def assemble(sources: Sources, shared: Design, database: str, validating: str = "") -> list[Design]:
     """One database's design documents. `validating` names the one that holds the validator."""
     root = sources.root
-    names = design_names(root, database)
+    designs = {name: _gather(sources, database, name) for name in design_names(root, database)}
     if any(_files(rules := root / VALIDATOR / database)):
         # Every design document's validator runs on every write, so only one of them gets it.
-        validating = validating or (database if database in names else min(names, default=database))
-        names.add(validating)
+        able = [name for name in designs if designs[name].texts["language"] == "javascript"]
+        name = validating or (database if database in able else min(able, default=database))
+        _add_validator(designs.setdefault(name, _gather(sources, database, name)), sources, rules)
     shared = Design("", dict(shared.texts), dict(shared.files))
     _add_modules(shared, sources, rules, "validators")
-    designs = []
-    for name in sorted(names):
-        design = _gather(sources, database, name)
-        if name == validating and any(_files(rules)):
-            _add_validator(design, sources, rules)
+    for name, design in designs.items():
         own = root / "couchapp" / database / name
         macros.expand(design, sources, [own, root / "couchapp", root])
         modules.link(design, shared)
         couchapp.verify_views(design)
         modules.verify(design, deep=True)
         _refuse_unused(design, f"{sources.name(own)}/")
-        designs.append(design)
-    return designs
+    return [designs[name] for name in sorted(designs)]
 
 
 def _files(folder: Path) -> Iterator[Path]:
