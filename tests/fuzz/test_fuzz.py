@@ -122,13 +122,15 @@ def gateway_request(rng):
     times = ["2020-06-01", "0001-01-01T00:00+23:00", "9999-12-31"]
     query = {"payload": "T", "count": "1"} | {
         key: rng.choice([*inputs.WORDS, *times, "1", "-1", "²"])
-        for key in rng.sample(["payload", "since", "until", "flight", "format", "name", "count"], 2)
+        for key in rng.sample(
+            ["payload", "since", "until", "flight", "format", "text", "at", "count"], 2
+        )
     }
     route = rng.choice(
         [
             "_uuids",
             "export",
-            *(f"api/{r}" for r in ("flights", "track", "recent", "field", "listeners")),
+            *(f"api/{r}" for r in ("flights", "moment", "admin")),
         ]
     )
     return "GET", f"/{route}?{urlencode(query, errors='surrogatepass')}", None

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from pygments.lexers.javascript import JavascriptLexer
-from pygments.token import Comment, Name, Punctuation, String
+from pygments.token import Comment, Name, Punctuation, String, is_token_subtype
 
 _COMPARISON = re.compile(r"""\b\w*[dD]oc\.(\w+)\s*[=!]==?\s*["']([^"'\\\n]*)["']""")
 _DEPTH = {"(": 1, "[": 1, "{": 1, "${": 1, ")": -1, "]": -1, "}": -1}
@@ -25,7 +25,7 @@ def _tokens(text: str) -> list[_Token]:
     """With an empty token at each end. A bracket has the depth of what is around it."""
     tokens, depth = [_Token(0, "")], 0
     for at, kind, word in JavascriptLexer().get_tokens_unprocessed(text + "\n"):
-        if word.strip() and kind not in Comment:
+        if word.strip() and not is_token_subtype(kind, Comment):
             step = _DEPTH.get(word, 0) if kind in (Punctuation, String.Interpol) else 0
             tokens.append(_Token(at, word, kind is Name.Other, depth + min(step, 0)))
             depth += step
