@@ -8,7 +8,7 @@ from functools import partial
 import urllib3
 
 from benchmarks import data
-from benchmarks.bench import Bench, command, fill, seconds
+from benchmarks.bench import Bench, command, fill, indexed, seconds
 from skyloft.archive.hiding import stretch
 from skyloft.couch import Database
 from skyloft.design import stage
@@ -19,8 +19,7 @@ from skyloft.operations.deploying import deploy
 
 def rebuild(database: Database, count: int) -> float:
     """Documents a second through all of a database's indexes, which a new option makes stale."""
-    rows = database.page("_all_docs", startkey="_design/", endkey="_design0", include_docs=True)
-    designs = [row["doc"] for row in rows if row["doc"].get("views", {}).keys() - {"lib"}]
+    designs = indexed(database)
     for design in designs:
         database.put(design | {"options": {"round": secrets.token_hex(4)}})
     return count / sum(seconds(partial(stage.touch, database, design)) for design in designs)
@@ -50,7 +49,7 @@ def run(bench: Bench) -> None:
 
         ways = {
             "the view": lambda: ours.page("archive/track", **stretch("T"), reduce=False),
-            "`Archive.track`": lambda: list(archive.track("T")),
+            "`Archive.track`": lambda: list(Archive(ours).track("T")),
             "`track --format json`": lambda: command(settings, "track", "T", "--format", "json"),
         }
         for name, way in ways.items():
@@ -59,6 +58,7 @@ def run(bench: Bench) -> None:
                 partial(_rate, count, way),
                 partial(habitat_track, peer),
                 "3x",
+                rounds=1,
             )
         for format in [name for name in FORMATS if name not in {"table", "json"}]:
             elapsed, memory = command(settings, "track", "T", "--format", format)
@@ -72,6 +72,9 @@ def run(bench: Bench) -> None:
             bench.report(f"KML download, {count:,} points", _rate(count, download), "/s")
         for name in ("payloads", "listeners"):
             bench.report(f"`{name}`, {count:,} documents", command(settings, name)[0], "s")
+        archive.forget()
+        work = f"`payloads` with no summary kept, {count:,} documents"
+        bench.report(work, command(settings, "payloads")[0], "s")
         index = ours.request("GET", "/_design/archive/_info")["view_index"]
         for name, sizes in (("Database", ours.request("GET")["sizes"]), ("Index", index["sizes"])):
             bench.report(

@@ -149,6 +149,5 @@ def _range(history: History, heard: list[int], rows: Floats) -> float | None:
         return None
     balloon = physics.on_globe(history.latitude[index], history.longitude[index])
     balloon *= 1 + np.nan_to_num(history.altitude[index]) / physics.EARTH_RADIUS
-    return round(
-        physics.length(balloon - physics.on_globe(latitude, longitude)[:, at])[known].max()
-    )
+    ranges = physics.length(balloon - physics.on_globe(latitude, longitude)[:, at])
+    return round(float(ranges[known].max()))

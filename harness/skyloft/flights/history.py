@@ -10,14 +10,13 @@ import numpy as np
 from skyloft.couch import Json
 from skyloft.flights import prediction
 from skyloft.flights.annotations import Annotations
-from skyloft.flights.model import REASONS, Analysis, Bound, analyse
+from skyloft.flights.model import REASONS, Analysis, Bound, Course, analyse
 from skyloft.flights.model.cleaning import Verdicts
 from skyloft.flights.physics import Floats, Mask
 from skyloft.flights.records import (
     Expectation,
     Flight,
     NoPrediction,
-    Place,
     Point,
     Prediction,
     Reading,
@@ -48,7 +47,7 @@ class History:
         self._columns = _columns(transmissions) if columns is None else columns
         time, self._count, self.latitude, self.longitude, self.altitude = self._columns
         self.time = time.astype(np.int64)
-        self._predictions: dict[tuple[int, Expectation], Prediction] = {}
+        self._predictions: dict[tuple[Flight, Expectation], Prediction] = {}
 
     @classmethod
     def of(cls, payload: str, annotations: Annotations, rows: Iterable[Json]) -> "History":
@@ -119,9 +118,9 @@ class History:
     ) -> Iterator[Reading]:
         """Every transmission, with or without a fix."""
         for each, rate, reason in self._judged(self.span(start, end)):
-            place = each.latitude, each.longitude, each.altitude
-            heard = list(each.receivers), dict(each.signals or ()), dict(each.fields), each.text
-            yield Reading(to_datetime(each.time), *place, *heard, each.count, rate, reason)
+            time, count, latitude, longitude, altitude, receivers, signals, fields, text = each[:9]
+            heard = list(receivers), dict(signals or ()), dict(fields), text, count, rate, reason
+            yield Reading(to_datetime(time), latitude, longitude, altitude, *heard)
 
     def points(
         self, start: datetime | None = None, end: datetime | None = None, all: bool = False
@@ -152,20 +151,19 @@ class History:
                 current[place] = point, [each]
         yield from current.values()
 
+    def course(self, flight: Flight) -> Course:
+        """A flight's good fixes, with the places of its events among them."""
+        index = bisect.bisect_left(self.flights, flight.end, key=lambda each: each.end)
+        return self._analysis.courses[min(index, len(self.flights) - 1)]
+
     def predict(
         self, flight: Flight | None = None, expectation: Expectation | None = None
     ) -> Prediction:
         """The landing of one of `flights`, or of the latest. Raises `NoPrediction`."""
-        flights = self.flights
-        if not flights:
+        if not self.flights:
             raise NoPrediction("too little data: it has sent no position")
-        index = bisect.bisect_left(flights, (flight or flights[-1]).end, key=lambda f: f.end)
-        index = min(index, len(flights) - 1)
-        key = index, expectation or self.expectation
+        key = flight or self.flights[-1], expectation or self.expectation
         if key not in self._predictions:
-            course = self._analysis.courses[index]
-            self._predictions[key] = prediction.predict(course, key[1], self._sites())
+            sites = [site for course in self._analysis.courses for site in course.sites()]
+            self._predictions[key] = prediction.predict(self.course(key[0]), key[1], sites)
         return self._predictions[key]
-
-    def _sites(self) -> list[Place]:
-        return [site for course in self._analysis.courses for site in course.sites()]

@@ -30,7 +30,7 @@ def thinness_in(kelvins: float, altitude: Floats) -> Floats:
     fall = 9.80665 / 287.05 * 250 / temperature
     pressure = fall / 2 - fall.cumsum()
     density = pressure - np.interp(0, _HEIGHTS, pressure) - np.log(temperature / _STANDARD_KELVINS)
-    return np.exp(-np.interp(altitude, _HEIGHTS, density) / 2)
+    return np.asarray(np.exp(-np.interp(altitude, _HEIGHTS, density) / 2))
 
 
 _THINNESS = thinness_in(_STANDARD_KELVINS, _HEIGHTS)

@@ -106,7 +106,7 @@ def simulate(
         return Place(start + timedelta(seconds=float(clock[index])), *place)
 
     sent = np.arange(0, clock[-1] + rest, interval)
-    noise = rng.normal(0, [[2e-5], [2e-5], [2]], (3, len(sent)))
+    noise = rng.normal(0, np.array([[2e-5], [2e-5], [2]]), (3, len(sent)))
     return Simulation(
         to_milliseconds(start) + (sent * 1000).round().astype(np.int64),
         (np.interp(sent, clock, north) + noise[0]).round(5),

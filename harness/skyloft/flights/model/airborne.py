@@ -37,9 +37,8 @@ def spells(fixes: Fixes) -> list[tuple[int, int]]:
     rest = _at_rest(fixes, ahead)
     first, last = runs((rest[1:] != rest[:-1]) | silences(fixes.time))
     flying = ~rest[first] & _flying(fixes, first, last, ahead, rest)
-    found: list[tuple[int, int]] = []
     if not flying.any():
-        return found
+        return []
     lowest = np.minimum.accumulate(fixes.altitude)
     for bout in (~flying & ~rest[first]).nonzero()[0]:
         start, end = int(first[bout]), int(last[bout])
@@ -48,8 +47,8 @@ def spells(fixes: Fixes) -> list[tuple[int, int]]:
         if bout + 1 < len(flying) and flying[bout + 1]:
             flying[bout] |= fixes.rate(start, end) > BRISK
     first, last = first[flying], last[flying]
-    start, end = runs(~_one_flight(fixes, first, last))
-    return list(zip(first[start].tolist(), last[end].tolist(), strict=True))
+    opening, closing = runs(~_one_flight(fixes, first, last))
+    return list(zip(first[opening].tolist(), last[closing].tolist(), strict=True))
 
 
 def _at_rest(fixes: Fixes, ahead: Indexes) -> Mask:

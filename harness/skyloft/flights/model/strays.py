@@ -27,7 +27,7 @@ def spikes(fixes: Fixes, longest: int = LONGEST_SPIKE) -> Mask:
 def lone_spikes(fixes: Fixes) -> Mask:
     """A quick first look, which takes no account of repeats since they may be wrong themselves."""
     fresh = ~repeats.held(fixes)
-    return spikes(fixes[fresh], 1)[fresh.cumsum() - 1]
+    return np.asarray(spikes(fixes[fresh], 1)[fresh.cumsum() - 1])
 
 
 def _spikes(time: Floats, place: Floats, longest: int, slack: float, change: float) -> Mask:
