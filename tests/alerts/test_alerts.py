@@ -84,13 +84,14 @@ def test_a_flight_sends_exactly_its_three_alerts(settings, topic):
     assert topic.titles() == flight.titled("lift-off", "burst", "landed")
     assert store.pending(device.uaid) == [replace(device, version=3)]
 
-    _, burst, landed = (message["message"] for message in topic.messages())
+    launch, burst, landed = (message["message"] for message in topic.messages())
     place, link = r"(5\d\.\d{5}), (-?\d\.\d{5})", re.escape(f"{TRACKER}/?payload={flight.payload}")
     assert re.fullmatch(
         rf"At .* UTC .*: {place}, altitude \d{{4}} m\.\n"
         rf"Predicted landing at \d\d:\d\d UTC: {place}, .*\n{link}&flight=\w+",
         burst,
     )
+    assert "Predicted landing at" in launch
     true = flight.true.landing.latitude, flight.true.landing.longitude
     assert tuple(map(float, re.search(place, landed).groups())) == pytest.approx(true, abs=1e-3)
 

@@ -16,6 +16,7 @@ from skyloft.channels.records import (
     UnknownChannel,
     UnknownToken,
 )
+from skyloft.operations.heal import Healer
 from tests.proxy import Proxy
 from tests.support import at_once, run, unique
 
@@ -245,3 +246,12 @@ def test_waiting_for_a_notification(channel):
 def test_the_command_prints_versions_as_strings(shared_settings, channel):
     printed = run(shared_settings, "channel", "notify", channel[0].token, MAX, "--json").stdout
     assert json.loads(printed)["version"] == str(MAX)
+
+
+def test_healing_keeps_the_latest_sighting_of_a_device(shared_settings):
+    database, uaid = ChannelStore(shared_settings).database, unique("u")
+    device = {"_id": f"device:{uaid}", "type": "device", "uaid": uaid}
+    rivals = [device | {"_rev": f"1-{hash * 32}", "seen": n} for hash, n in (("a", 9), ("b", 5))]
+    database.save(rivals, new_edits=False)
+    assert Healer(database, "channels").mend([device["_id"]]) == 1
+    assert database.get(device["_id"])["seen"] == 9

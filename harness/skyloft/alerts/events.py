@@ -67,7 +67,7 @@ def news(history: History, now: datetime, silence: float) -> list[Event]:
 
 def has_guessed_date(database: Database, history: History, event: Event) -> bool:
     """An old log with no dates is put on the day that its file was saved, which may be today."""
-    heard = history.transmissions[history.span(event.time).start]
+    heard = history.transmissions[history.span(None, event.time).stop - 1]
     docs = database.fetch(row.id for row in heard.rows)
     entries = [entry for doc in docs.values() for entry in doc.get("receivers", {}).values()]
     return bool(entries) and all(e.get("time_assumed", 0) == e.get("time_created") for e in entries)

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 import click
 
 from skyloft.cli import cli
-from skyloft.cli.commands.channels import channel, seconds
+from skyloft.cli.commands.channels import channel
+from skyloft.cli.durations import time_option
 from skyloft.cli.output import json_option, print_json, print_records, say, start_logging
 from skyloft.errors import SkyloftError
 from skyloft.flights.records import LOST_AFTER
@@ -117,15 +118,7 @@ def test(which: str | None, as_json: bool) -> None:
 
 
 @alert.command()
-@click.option(
-    "--lost-after",
-    type=seconds,
-    default=f"{LOST_AFTER}s",
-    show_default=True,
-    envvar="SKYLOFT_LOST_AFTER",
-    metavar="TIME",
-    help="How long a payload in the air may be silent before it counts as lost.",
-)
+@time_option("--lost-after", LOST_AFTER, "The silence that counts as lost.", "SKYLOFT_LOST_AFTER")
 def run(lost_after: float) -> None:
     """Watch the flights and send the alerts. `up` runs this for you.
 

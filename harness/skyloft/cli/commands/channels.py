@@ -1,22 +1,18 @@
-"""`channel`."""
+"""`channel`, and its commands that work on the store."""
 
-import re
-from collections.abc import Callable
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from skyloft.channels.service.options import Options
 from skyloft.cli import cli
-from skyloft.cli.output import json_option, print_json, print_records, say, start_logging
+from skyloft.cli.output import json_option, print_json, print_records, say
 from skyloft.errors import SkyloftError
 
 if TYPE_CHECKING:
     from skyloft.channels.records import Channel
     from skyloft.channels.store import ChannelStore
 
-F = TypeVar("F", bound=Callable[..., Any])
 # A token may start with a dash.
 _DASHES = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
 
@@ -42,68 +38,6 @@ def _print_all(found: list["Channel"], as_json: bool, empty: str, *hide: str) ->
 @cli.group()
 def channel() -> None:
     """Work with SimplePush channels."""
-
-
-def seconds(text: str | float) -> float:
-    """For an option that takes a length of time."""
-    match = re.fullmatch(r"(\d*\.?\d+) ?([smhd]?)", str(text).strip().lower())
-    if not match or not float(match[1]):
-        raise ValueError("give a time above zero, such as 90s, 15m, 12h or 30d.")
-    return float(match[1]) * {"m": 60, "h": 3_600, "d": 86_400}.get(match[2], 1)
-
-
-def _limit(flag: str, name: str, kind: Any, help: str) -> Callable[[F], F]:
-    default = getattr(Options, name)
-    return click.option(flag, name, type=kind, default=default, show_default=True, help=help)
-
-
-_COUNT = click.IntRange(1)
-_RATE = click.FloatRange(0.1)
-
-
-@channel.command()
-@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
-@click.option("--port", type=click.IntRange(0, 65_535), default=7777, show_default=True)
-@click.option("--url", help="Where application servers reach it; by default where the device did.")
-@click.option(
-    "--resend",
-    type=seconds,
-    default=f"{Options.resend}s",
-    show_default=True,
-    metavar="TIME",
-    help="How often an unacknowledged notification is sent again.",
-)
-@click.option(
-    "--expire",
-    type=seconds,
-    default=f"{Options.expire / 86_400:g}d",
-    show_default=True,
-    envvar="SKYLOFT_PUSH_EXPIRE",
-    metavar="TIME",
-    help="How long a device may stay away before it loses its channels.",
-)
-@_limit("--max-connections", "connections", _COUNT, "Devices connected at once.")
-@_limit("--max-frame", "frame_bytes", _COUNT, "Bytes in a device's message.")
-@_limit("--max-channels", "channels", _COUNT, "Channels that a device may register.")
-@_limit("--rate", "rate", _RATE, "Requests a second from one address.")
-@_limit("--device-rate", "device_rate", _RATE, "Messages a second from one device.")
-def serve(host: str, port: int, **options: Any) -> None:
-    """Run the SimplePush service, for devices and application servers.
-
-    Example: skyloft channel serve --port 7778 --expire 7d
-    """
-    import asyncio
-
-    from skyloft.accounts import least_privilege
-    from skyloft.channels.service import app
-    from skyloft.policy import Role
-    from skyloft.settings import Settings
-
-    if options["url"] and not re.match("https?://[^/]", options["url"]):
-        raise click.UsageError("--url looks like https://push.example.org.")
-    start_logging()
-    settings = least_privilege(Settings.load(), "push", [Role.PUSH])
-    asyncio.run(app.serve(settings, host, port, Options(**options)))
 
 
 @channel.command()
