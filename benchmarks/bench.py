@@ -17,8 +17,11 @@ import psutil
 from benchmarks.peer import Habitat
 from skyloft.couch import Couch, Database, Json
 from skyloft.design import stage
+from skyloft.operations.services import SERVICES, Gateway
+from skyloft.operations.stack import Stack
 from skyloft.servers.probes import http_answers
 from skyloft.servers.process import Process, free_port
+from skyloft.servers.supervisor import Supervisor
 from skyloft.settings import Settings
 
 
@@ -143,6 +146,15 @@ class Bench:
     def url(self, database: str) -> str:
         server = self.stock if database.startswith("peer_") else self.servers.couchdb_urls[0]
         return f"{server}/{database}"
+
+    @contextmanager
+    def up(self) -> Iterator[Settings]:
+        """An empty archive with every service beside it, as `skyloft up --public` runs them."""
+        with self.databases() as settings:
+            try:
+                yield Stack(settings).up(Gateway(public=True), ports={})
+            finally:
+                Supervisor(settings.home).stop(SERVICES)
 
     @contextmanager
     def service(self, settings: Settings, *args: str) -> Iterator[Process]:

@@ -8,7 +8,6 @@ import orjson
 
 from benchmarks import data, load
 from benchmarks.bench import Bench
-from skyloft.testing.scratch import scratch_databases
 
 
 def together(url: str, sentences: int, listeners: int) -> float:
@@ -33,16 +32,13 @@ def messages(url: str, sentences: int) -> float:
 
 
 def run(bench: Bench) -> None:
-    with (
-        scratch_databases(bench.servers) as settings,
-        bench.peer() as peer,
-        bench.gateway(settings) as base,
-    ):
+    with bench.up() as settings, bench.peer() as peer:
+        base = str(settings.gateway_url)
         ours, theirs = f"{base}/habitat", bench.url(peer.name)
         # CouchDB starts a query server for each connection, and too many at once time out.
         for url, connections in itertools.product((ours, theirs), range(8, 41, 8)):
             load.send(url, ([load.upload(s)] for s in data.flight(60)), connections)
-        for listeners, sentences, aim in ((1, 600, "2.5x"), (5, 100, "8x")):
+        for listeners, sentences, aim in ((1, 1_000, "4x"), (5, 200, "8x")):
             sentences *= bench.scale
             bench.compare(
                 f"32 connections, {sentences:,} sentences x {listeners} listeners together",

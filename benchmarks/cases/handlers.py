@@ -40,7 +40,7 @@ def bulk_docs(database: Database, count: int) -> float:
 
 
 def run(bench: Bench) -> None:
-    calls = 200 * bench.scale
+    calls = 300 * bench.scale
     with (
         scratch_databases(bench.servers) as settings,
         bench.peer() as peer,
@@ -53,9 +53,9 @@ def run(bench: Bench) -> None:
         for url in (ours, bench.url(empty.name), bench.url(peer.name)):
             add_listener(url, 100)
         for name, call, against, other, aim in (
-            ("`received_telem`", received_telem, "an empty handler and validator", empty, "0.9x"),
-            ("`add_listener`", add_listener, "an empty handler and validator", empty, "0.9x"),
-            ("`add_listener`", add_listener, "habitat", peer, ""),
+            ("`received_telem`", received_telem, "an empty handler and validator", empty, "0.95x"),
+            ("`add_listener`", add_listener, "an empty handler and validator", empty, "0.95x"),
+            ("`add_listener`", add_listener, "habitat", peer, "1x"),
         ):
             theirs = partial(add_listener, bench.url(other.name), calls)
             bench.compare(

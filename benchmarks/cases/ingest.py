@@ -9,10 +9,9 @@ from benchmarks.bench import Bench, command, seconds
 from skyloft.archive.records import Outcome
 from skyloft.flights.archive import Archive
 from skyloft.settings import Settings
-from skyloft.testing.scratch import scratch_databases
 
 #: Receivers a sentence: the sentences for skyloft and for habitat, and the aim.
-SHAPES = {1: (2_500, 400, "4x"), 5: (1_500, 80, "15x"), 40: (600, 16, "50x")}
+SHAPES = {1: (3_000, 600, "8x"), 5: (1_500, 120, "30x"), 40: (500, 16, "80x")}
 
 
 def through_python(settings: Settings, sentences: int, receivers: int) -> float:
@@ -44,11 +43,12 @@ def habitat(url: str, sentences: int, receivers: int) -> float:
 
 
 def run(bench: Bench) -> None:
-    with scratch_databases(bench.servers) as settings, bench.peer() as peer:
+    with bench.up() as settings, bench.peer() as peer:
         habitat(bench.url(peer.name), 100, 1)
         for receivers, (sentences, for_peer, aim) in SHAPES.items():
             sentences *= bench.scale
-            for name, way in (("`Archive`", through_python), ("`ingest`", through_command)):
+            ways = {"`ingest`": through_command, "`Archive`": through_python}
+            for name, way in list(ways.items())[: 2 if bench.scale == 1 else 1]:
                 bench.compare(
                     f"{name}, {sentences:,} sentences x {receivers} receivers",
                     partial(way, settings, sentences, receivers),

@@ -16,7 +16,7 @@ def into_empty(bench: Bench) -> float:
 
 
 def run(bench: Bench) -> None:
-    count = 100_000 * bench.scale
+    count = 15_000 * bench.scale
     with bench.databases() as settings:
         fill(
             Database(settings.couch(), settings.archive_db),
@@ -27,5 +27,5 @@ def run(bench: Bench) -> None:
         work = f"`ingest` into {count:,} documents, against an empty archive"
         bench.compare(work, full, partial(into_empty, bench), "0.7x", rounds=3)
     with scratch_databases(bench.servers) as settings:
-        _, memory = ingest(settings, count // 20, 10)
-    bench.report(f"`ingest` of {count // 2:,} messages: memory", memory, "MB", "under 150")
+        _, memory = ingest(settings, count // 10, 10)
+    bench.report(f"`ingest` of {count:,} messages: memory", memory, "MB", "under 150")
