@@ -145,7 +145,7 @@ def test_every_gateway_route(settings, scale):
             reply = running.http.request(
                 method, path, data=data, auth=auth, timeout=SECONDS_AN_INPUT
             )
-            assert reply.status_code < 500, (path, data, running.output()[-2000:])
+            assert reply.status_code < 500, (path, reply.text, data)
         assert psutil.Process(running.pid).memory_info().rss < MEMORY
         assert "Traceback" not in running.output()
     assert_undamaged(settings)
