@@ -93,4 +93,4 @@ def run(bench: Bench) -> None:
         for payload, how in (("NAMED", "`payload set`"), ("IMPORTED", "habitat's configuration")):
             work = f"The same by {how}, against our storing alone"
             bench.compare(work, partial(rate, payload), partial(rate, "PLAIN"), "0.83x")
-        reparse(bench, settings, store, 2 * sentences)
+        reparse(bench, settings, store, sentences)
