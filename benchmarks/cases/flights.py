@@ -37,7 +37,7 @@ def analysing(count: int) -> float:
 
 def documents(seed: int) -> Iterator[Json]:
     flown = simulate(seed, interval=400).shifted(-seed * 86_400_000)
-    for time, text in flown.sentences(f"HAB{seed % 500}"):
+    for time, text in flown.sentences(f"HAB{seed}"):
         sentence = data.Sentence(raw_sentence(text), time, {})
         yield {"_id": sentence.id, "type": "payload_telemetry", **sentence.upload(0)}
 

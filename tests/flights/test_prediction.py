@@ -85,6 +85,10 @@ def test_a_gap_in_the_ascent_widens_the_radius(low, high):
     assert max(miss(prediction, FLOWN.landing), predicted(track).radius) < prediction.radius
 
 
+def test_there_is_a_wide_prediction_as_soon_as_it_lifts_off():
+    assert 30_000 < predicted(up_to(FLOWN, 300)).radius < 150_000
+
+
 def test_a_payload_that_has_landed_is_where_it_is():
     assert miss(predicted(rows(FLOWN)), FLOWN.landing) < 30
 
@@ -93,7 +97,7 @@ def test_a_payload_that_has_landed_is_where_it_is():
     ("track", "why"),
     [
         (rows(FLOWN)[:50], "on the ground"),
-        (up_to(FLOWN, 400), "too little data"),
+        (up_to(FLOWN, 2_000)[-9:], "too little data"),
         (up_to(FLOWN, 9_000)[-1:], "too little data"),
         (rows(simulate(2, float_for=9_000))[:2_200], "floating"),
         (up_to(simulate(2, ascent_rate=1, interval=60), 5_000), "floater"),

@@ -22,7 +22,7 @@ TREND_SPREAD = 0.004e-3
 # The trend is fitted to slices of the fall that are this many metres deep.
 SLICE = 1_500
 # The likely error of a rate, as a share: when only expected, and when learnt.
-EXPECTED_ERROR, LEARNT_ERROR = 0.25, 0.09
+EXPECTED_ERROR, LEARNT_ERROR = 0.25, 0.08
 
 # The height that would take as long to fall through in sea-level air.
 _EQUIVALENT = np.append(0, (LAYER / physics.thinness(MIDDLES)).cumsum())

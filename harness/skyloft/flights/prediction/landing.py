@@ -23,7 +23,7 @@ from skyloft.flights.records import (
     to_datetime,
 )
 
-# In metres: the climb that has to be heard before its winds are worth anything.
+# In metres: the climb that has to be heard, of a balloon that was not heard to leave the ground.
 SOUNDED = 500
 # In metres a second. A balloon that climbs more slowly than this is filled to float.
 FLOATER_CLIMB = 1.5
@@ -66,6 +66,13 @@ def predict(course: Course, expectation: Expectation, sites: Sequence[Place] = (
         return Prediction(at.time, at.latitude, at.longitude, at.altitude, LEAST_RADIUS, None, [at])
     ground = _ground(course, sites)
     if story.phase is Phase.ASCENDING and not _seems_to_fall(fixes):
+        if (
+            not (story.launch and story.up)
+            and fixes.altitude[-1] - fixes.altitude[story.up] < SOUNDED
+        ):
+            raise NoPrediction(
+                f"too little data: less than {SOUNDED} m of its climb has been heard"
+            )
         return _going_up(fixes[story.up :], expectation, ground)
     descent = fixes[-2:] if story.phase is Phase.ASCENDING else fixes[story.top :]
     wind = winds.estimate(fixes[story.up : story.peak + 1], descent)
@@ -83,8 +90,6 @@ def _seems_to_fall(fixes: Fixes) -> bool:
 def _going_up(ascent: Fixes, expectation: Expectation, ground: _Ground) -> Prediction:
     last = len(ascent) - 1
     now = float(ascent.altitude[last])
-    if now - ascent.altitude[0] < SOUNDED:
-        raise NoPrediction(f"too little data: less than {SOUNDED} m of its climb has been heard")
     rate = ascent.rate(max(ascent.earlier(last, 20 * MINUTE), min(1, last - 1)), last)
     if rate < FLOATER_CLIMB and (rate <= 0 or expectation == Expectation()):
         raise NoPrediction("it is climbing as slowly as a floater, and no burst is expected of it")

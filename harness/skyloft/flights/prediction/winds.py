@@ -19,7 +19,7 @@ _BATCH = 5
 # Winds measured this long ago say little.
 STALE = 10 * HOUR
 # In metres a second, and as a share of the wind: the change in an hour or two and 50 km or so.
-CHANGE, CHANGE_SHARE = 1.6, 0.08
+CHANGE, CHANGE_SHARE = 1.35, 0.07
 
 
 class Winds(NamedTuple):
