@@ -1,6 +1,7 @@
 """The tracker page, in headless Chromium on the same machine"""
 
 import asyncio
+import secrets
 import shutil
 import statistics
 import threading
@@ -14,9 +15,8 @@ import aiohttp
 import requests
 from playwright.sync_api import Browser, Request, sync_playwright
 
-from benchmarks import data
+from benchmarks import data, load
 from benchmarks.bench import Bench, fill
-from benchmarks.cases.gateway import together
 from skyloft.flights.archive import Archive
 from skyloft.operations.deploying import deploy
 from skyloft.settings import Settings
@@ -67,12 +67,12 @@ def delay(browser: Browser, url: str, archive: Archive, sentences: list[data.Sen
 
 
 @contextmanager
-def viewers(url: str, count: int) -> Iterator[None]:
+def viewers(url: str, payload: str, count: int) -> Iterator[None]:
     """Connections that read the live events, as open pages do."""
     connected, stop = threading.Semaphore(0), threading.Event()
 
     async def watch(session: aiohttp.ClientSession) -> None:
-        async with session.get(f"{url}/api/events") as reply:
+        async with session.get(f"{url}/api/events?payload={payload}") as reply:
             await reply.content.readany()
             connected.release()
             while not stop.is_set():
@@ -97,9 +97,11 @@ def viewers(url: str, count: int) -> Iterator[None]:
 
 def upload_rate(bench: Bench, settings: Settings, watching: int) -> float:
     """On a new gateway, since one that has had viewers goes on following the archive."""
-    with bench.gateway(settings) as url, viewers(url, watching):
-        together(f"{url}/habitat", 100, 1)
-        return together(f"{url}/habitat", 1_000, 1)
+    payload = f"WATCHED{secrets.token_hex(3)}"
+    jobs = [[load.upload(sentence)] for sentence in data.flight(1_600, payload)]
+    with bench.gateway(settings) as url, viewers(url, payload, watching):
+        load.send(f"{url}/habitat", jobs[:100], 32)
+        return load.send(f"{url}/habitat", jobs[100:], 32).rate
 
 
 def run(bench: Bench) -> None:

@@ -13,7 +13,6 @@ from skyloft.couch import Couch, Json
 from skyloft.errors import CouchError
 from skyloft.policy import MEMBERS, Role
 from skyloft.serving import address_of
-from skyloft.settings import Settings
 from skyloft.web.limits import WRONG_PASSWORDS_A_SECOND, Rates
 from skyloft.web.refusal import Refusal
 from skyloft.web.sessions import Sessions
@@ -53,10 +52,10 @@ def check_site(request: web.Request) -> None:
 
 
 class Access:
-    def __init__(self, couch: Couch, public: bool, home: Path | None = None) -> None:
+    def __init__(self, couch: Couch, public: bool, home: Path) -> None:
         self._couch = Couch(couch.addresses)
         self.public = public
-        self.sessions = Sessions((home or Settings.load().home) / "sessions")
+        self.sessions = Sessions(home / "sessions")
         self._known: TTLCache[tuple[str, str], asyncio.Future[Json]] = TTLCache(
             10_000, REMEMBER_SECONDS
         )

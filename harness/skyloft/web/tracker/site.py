@@ -46,9 +46,7 @@ async def _add_headers(request: web.Request, response: web.StreamResponse) -> No
             response.headers.setdefault(name, value)
 
 
-def install(app: web.Application, archive: Archive, settings: Settings | str | None) -> None:
-    if not isinstance(settings, Settings):
-        settings = Settings.load()
+def install(app: web.Application, archive: Archive, settings: Settings) -> None:
     feed, tiles = Feed(archive), Tiles(settings.tile_url, settings.tile_file)
     viewers = Viewers(feed, tiles.describe())
     queries, admin = Queries(archive, feed), Admin(archive.database, feed)

@@ -25,6 +25,8 @@ REFRESH_SECONDS = 30
 _SHARE, _BURST_SECONDS = 0.05, 1.5
 _SHORTEST_REST, _LONGEST_REST = 0.1, 8
 _RETRY_SECONDS = 1
+# The seconds that a draft is given to reach its pages, before the real work takes the processor.
+_HEAD_START = 0.25
 
 Build = Callable[[], Json | None]
 
@@ -73,6 +75,7 @@ class Topic:
     async def _keep_fresh(self) -> None:
         if self._draft:
             await self._update(self._draft)
+            await asyncio.sleep(_HEAD_START if self.version else 0)
         # The first reading of a flight is slow, and is not held against it.
         await self._update(self._build)
         saved, rested_from = _BURST_SECONDS, time.monotonic()

@@ -78,12 +78,16 @@ class _Viewer:
         if payload and payload != self._payload:
             self._payload = payload
             self.leave(keep=SCENE)
-            self._join(Key("flight", payload, ask("flight")))
-            self._join(Key("field", payload, ask("flight"), ask("field")))
+        if self._payload:
+            flight = self._join(Key("flight", self._payload, ask("flight")))
+            # A field needs the whole flight read, which would hold up its sketch.
+            if flight.version and "sketch" not in flight.value:
+                self._join(Key("field", self._payload, ask("flight"), ask("field")))
 
-    def _join(self, key: Key) -> None:
+    def _join(self, key: Key) -> Topic:
         if key not in self._topics:
             self._topics[key] = self._feed.join(key, self.woken)
+        return self._topics[key]
 
 
 class Viewers:
