@@ -4,6 +4,7 @@ import asyncio
 import json
 import zlib
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from datetime import timedelta
 
 import numpy as np
@@ -12,7 +13,10 @@ from hypothesis import strategies as st
 
 from skyloft.web.tracker.thinning import thin
 from skyloft.web.tracker.topics import GZIP_HEADER, Topic
+from tests.proxy import Proxy
+from tests.support import fly
 from tests.tracker.support import launch, now
+from tests.web.running import gateway
 
 
 @given(st.integers(0, 30_000), st.integers(0, 1000))
@@ -64,3 +68,33 @@ def test_a_long_flight_is_sketched_with_its_peak_before_it_is_read(archive, publ
     assert (first["sketch"], first["highest"]) == (True, truth.altitude.max())
     assert len(first["track"]) < len(truth.time) / 5
     assert second["gone"] == ["sketch"]
+
+
+def told(events, name):
+    return (line[name]["is"] for line in map(json.loads, events.iter_lines()) if name in line)
+
+
+def test_a_link_to_a_bench_test_opens_the_flight_that_followed(archive, public):
+    truth, _ = launch(archive, "BENCH", now() - timedelta(days=9))
+    bench = truth.launch.time - timedelta(hours=1)
+    fly(archive, "BENCH", bench, [20, 20, 20])
+
+    def opened(time):
+        query = {"payload": "BENCH", "flight": f"{time:%FT%TZ}"}
+        with public.http.get("/api/events", params=query, stream=True) as events:
+            return next(told(events, "flight")).get("address")
+
+    assert opened(bench) == archive.flight("BENCH").address
+    assert opened(bench - timedelta(hours=1)) is None
+
+
+def test_pages_are_told_when_couchdb_is_lost(shared_settings):
+    network = Proxy(shared_settings.couchdb_urls[0])
+    with (
+        gateway(replace(shared_settings, couchdb_urls=(network.url,)), "--public") as running,
+        running.http.get("/api/events", stream=True) as events,
+    ):
+        troubles = (pulse["trouble"] for pulse in told(events, "pulse"))
+        with network:
+            assert next(troubles) is None
+        assert next(filter(None, troubles)) == "Database down"

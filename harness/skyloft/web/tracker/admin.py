@@ -1,6 +1,7 @@
 """What an admin does from the page. It is written under the admin's own login."""
 
 from collections.abc import Callable
+from typing import TypeVar
 
 from aiohttp import web
 
@@ -16,6 +17,8 @@ from skyloft.web.refusal import Refusal
 from skyloft.web.tracker.feed import Feed
 from skyloft.web.tracker.pages import fields_of
 from skyloft.web.tracker.queries import payload_of
+
+T = TypeVar("T")
 
 
 def _name(archive: Archive, payload: str, flight: str, name: str) -> str:
@@ -73,7 +76,7 @@ class Admin:
 
     async def notes(self, request: web.Request) -> web.Response:
         await _check_admin(request)
-        return reply(await self._feed.run(_notes, self._database, payload_of(request)))
+        return reply(await self._run(_notes, self._database, payload_of(request)))
 
     async def act(self, request: web.Request) -> web.Response:
         await _check_admin(request)
@@ -85,8 +88,11 @@ class Admin:
             with Archive(theirs) as archive:
                 return action(archive, *values)
 
+        return reply({"said": await self._run(carry_out)})
+
+    async def _run(self, work: Callable[..., T], *args: object) -> T:
         try:
-            return reply({"said": await self._feed.run(carry_out)})
+            return await self._feed.run(work, *args)
         except Unavailable:
             raise
         except SkyloftError as error:

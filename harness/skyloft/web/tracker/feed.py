@@ -1,15 +1,18 @@
 """One live view of the archive, shared by every open page."""
 
 import asyncio
+import threading
 import time
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any, NamedTuple, TypeVar
 
 from skyloft.couch import Json
 from skyloft.flights.archive import Archive
 from skyloft.flights.live import Change, Live
 from skyloft.web.tracker import details, sketch
+from skyloft.web.tracker.following import follow
 from skyloft.web.tracker.scene import Scene
 from skyloft.web.tracker.topics import Build, Topic
 
@@ -36,9 +39,8 @@ class Feed:
 
     def __init__(self, archive: Archive) -> None:
         self._loop = asyncio.get_running_loop()
-        self._database = archive.database
+        self._archive, self._database = archive, archive.database
         self._live = Live(archive)
-        self._live.subscribe(self._on_change)
         self._scene = Scene(self._database, self._live)
         self._topics: dict[Key, Topic] = {}
         # Threads of its own, so that readers who wait for an index never hold up a login.
@@ -58,9 +60,8 @@ class Feed:
         self._wanted = time.monotonic()
         async with self._switching:
             if not self._follower:
-                await self.run(self._live.start)
-                self._note(Change(reset=True))
-                self._follower = asyncio.create_task(self._linger())
+                self._note(await self.run(self._live.poll))
+                self._follower = asyncio.create_task(self._follow())
         return self._live
 
     def join(self, key: Key, viewer: asyncio.Event) -> Topic:
@@ -84,7 +85,6 @@ class Feed:
     async def close(self) -> None:
         if self._follower:
             self._follower.cancel()
-            self._live.close()
         for threads in (self._workers, self._readers):
             threads.shutdown(wait=False, cancel_futures=True)
 
@@ -104,7 +104,8 @@ class Feed:
         return lambda: details.field(database, live.history(payload), which, field), None
 
     def _on_change(self, change: Change) -> None:
-        self._loop.call_soon_threadsafe(self._note, change)
+        with suppress(RuntimeError):  # The loop has closed.
+            self._loop.call_soon_threadsafe(self._note, change)
 
     def _note(self, change: Change) -> None:
         self._answered, self._error = time.monotonic(), change.error
@@ -116,11 +117,15 @@ class Feed:
             if everything or key.payload in change.payloads:
                 topic.refresh()
 
-    async def _linger(self) -> None:
-        while True:
-            await asyncio.sleep(LINGER_SECONDS / 10)
-            async with self._switching:
-                if not self._topics and time.monotonic() - self._wanted > LINGER_SECONDS:
-                    self._live.close()
-                    self._follower = None
-                    return
+    async def _follow(self) -> None:
+        """Until nobody has wanted the archive for a while. All that was read is then let go."""
+        stop = threading.Event()
+        arguments = self._database, self._live, self._on_change, stop
+        threading.Thread(target=follow, args=arguments, daemon=True).start()
+        try:
+            while self._topics or time.monotonic() - self._wanted < LINGER_SECONDS:
+                await asyncio.sleep(LINGER_SECONDS / 10)
+        finally:
+            stop.set()
+        self._live, self._follower = Live(self._archive), None
+        self._scene = Scene(self._database, self._live)
