@@ -36,3 +36,11 @@ def test_down_needs_neither_the_supervisor_nor_any_file(home):
     Process(home, "supervisor").find().kill()
     home.rename(home.with_name("gone"))
     assert (Stack(Settings(home)).down(), marked(home)) == (["job"], {})
+
+
+def test_down_ends_a_supervisor_that_is_waiting_to_shut_down(home):
+    keep(home, "trap '' TERM; echo deaf; sleep 60")
+    eventually(Process(home, "job").last_words)
+    Process(home, "supervisor").find().terminate()
+    eventually(lambda: not Supervisor(home).reports())
+    assert (Stack(Settings(home)).down(kill=True), marked(home)) == (["job"], {})

@@ -27,7 +27,7 @@ LOG_BYTES = 2_000_000
 #: A program that has ended counts as restarting until it has stayed up so long.
 SETTLE_SECONDS = 4
 _REPLY_SECONDS = 15
-_NO_SUCH_PROGRAM = 10
+_SHUTTING_DOWN, _NO_SUCH_PROGRAM = 6, 10
 
 
 @dataclass(frozen=True)
@@ -192,8 +192,12 @@ class Supervisor:
         try:
             with xmlrpc.client.ServerProxy(f"{self._address.read_text()}/RPC2", _Timed()) as server:
                 return getattr(server.supervisor, method)(*args)
-        except (OSError, http.client.HTTPException, xmlrpc.client.ProtocolError) as error:
-            raise _Mute("the supervisor does not answer; run `skyloft up` again") from error
+        except xmlrpc.client.Fault as fault:
+            if fault.faultCode != _SHUTTING_DOWN:
+                raise
+        except (OSError, http.client.HTTPException, xmlrpc.client.ProtocolError):
+            pass  # Not kept as the cause, since the last one's text holds the password.
+        raise _Mute("the supervisor does not answer; run `skyloft up` again")
 
 
 def is_restarting(report: Json) -> bool:
