@@ -103,6 +103,7 @@ def test_a_flights_figures_charts_and_the_viewers_choices(day, archive, public, 
     page.get_by_role("button", name="Settings").click()
     for choice in ("Feet", "Local time", "Light"):
         page.get_by_role("radio", name=choice).check()
+    expect(page.locator(".leaflet-outlines-pane .leaflet-tile-loaded").first).to_be_visible()
     page.reload()
     expect(page.locator("#figures")).to_contain_text(f"{flight.last.altitude / 0.3048:,.0f} ft")
     expect(page.locator("#events")).to_contain_text(f"{flight.launch.time + 540 * MINUTE:%T}")

@@ -79,7 +79,7 @@ const Outlines = L.GridLayer.extend({
   recolour() {
     const names = ["land", "coast", "border"];
     this.colours = Object.fromEntries(names.map((name) => [name, paint(`var(--${name})`)]));
-    return this.redraw();
+    return this;
   },
 });
 
@@ -87,7 +87,8 @@ export function addBasemap(map, onLoad) {
   const pane = map.createPane("outlines");
   const layer = new Outlines({ pane, attribution: CREDIT, maxZoom: 19 }).recolour();
   layer.on("tileload", onLoad).addTo(map);
-  addEventListener("preferences", () => layer.recolour());
+  // Not `redraw`, which asks for tiles at a zoom that is no whole number.
+  addEventListener("preferences", () => layer.remove().recolour().addTo(map));
 }
 
 // The towns in view, the largest first, each at its point of the map's container.
