@@ -49,8 +49,8 @@ class Flight:
         self.left, self.now = list(self.true.sentences(self.payload)), now
 
     def upload(self, until=None):
-        """Up to two minutes after a place of the true flight, or to the end."""
-        end = until.time + timedelta(minutes=2) if until else self.now
+        """Up to 70 seconds after a place of the true flight, or to the end."""
+        end = until.time + timedelta(seconds=70) if until else self.now
         part = [(at, text) for at, text in self.left if at <= end]
         del self.left[: len(part)]
         self.send(part)
