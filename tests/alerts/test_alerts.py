@@ -151,7 +151,7 @@ def test_the_commands_never_show_an_address(settings, topic):
 
 def test_a_bad_address_and_a_refusal_are_named_but_not_quoted(settings, topic):
     alerts = Alerts(settings)
-    with pytest.raises(SkyloftError, match="apprise does not know") as raised:
+    with pytest.raises(SkyloftError, match="apprise cannot use") as raised:
         alerts.add(f"nothing://{topic.name}")
     assert topic.name not in str(raised.value)
     added = alerts.add(f"json://127.0.0.1:{topic.port}/no/{topic.name}/here", unique("P"))

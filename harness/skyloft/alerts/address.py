@@ -34,10 +34,9 @@ def _target(url: str) -> Any:
 
     if not (target := apprise.Apprise.instantiate(url)):
         raise SkyloftError(
-            "apprise does not know this address; it looks like ntfys://HOST/TOPIC, "
+            "apprise cannot use this address, or lacks a package for it; "
+            "one looks like ntfys://HOST/TOPIC, "
             "tgram://BOT_TOKEN/CHAT, mailtos://NAME:PASSWORD@HOST "
             "or, for a webhook, jsons://HOST/PATH"
         )
-    if not target.enabled:
-        raise SkyloftError(f"apprise needs a package that is missing for {target.service_name}")
     return target
