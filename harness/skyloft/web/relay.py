@@ -3,6 +3,7 @@
 Each request goes on to CouchDB under the caller's own login, so the validator judges its writes.
 """
 
+import asyncio
 import re
 from collections.abc import AsyncIterator
 from contextlib import suppress
@@ -60,6 +61,8 @@ class Relay:
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=limits.RELAYED_REQUESTS),
             cookie_jar=aiohttp.DummyCookieJar(),
+            # aiohttp would unpack a packed reply, and its Content-Length would then be wrong.
+            headers={"Accept-Encoding": "identity"},
             read_bufsize=_PIECE_BYTES,
             timeout=aiohttp.ClientTimeout(connect=30, sock_connect=CONNECT_SECONDS, sock_read=120),
         )
@@ -91,6 +94,8 @@ class Relay:
                 allow_redirects=False,
             )
         except (aiohttp.ClientError, TimeoutError):
+            # Only a request of its own moves the client on to a node that is up, for the next try.
+            await asyncio.to_thread(self._database.request, "GET", timeout=limits.SILENT_SECONDS)
             raise Unavailable(f"CouchDB at {address} does not answer") from None
 
 
