@@ -48,7 +48,9 @@ def test_a_dead_node_is_passed_over(skyloft_servers):
     assert "_admin" in Couch([dead, good]).user()["roles"]
 
 
-@pytest.mark.parametrize("url", ["a:hunter2@h:1", "http://a:hunter2/x@h:1", "http://a:hunter2", ""])
+@pytest.mark.parametrize(
+    "url", ["a:hunter2@h:1", "http://a:hunter2/x@h:1", "http://a:hunter2", "http://h..i", ""]
+)
 def test_a_malformed_address_is_not_quoted(url):
     with pytest.raises(SkyloftError, match="looks like") as raised:
         Couch(url)

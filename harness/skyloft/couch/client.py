@@ -21,13 +21,14 @@ READ_SECONDS = 60
 _JSON_PARAMETERS = {"key", "keys", "startkey", "endkey"}
 
 
-def _split(url: str) -> SplitResult:
+def split_address(url: str, example: str) -> SplitResult:
+    """The parts of an HTTP address. `example` starts the error, which says what one looks like."""
     try:
         parts = urlsplit(url.strip())
         split_badly = "@" in parts.path + parts.query + parts.fragment
         if (
             parts.scheme in {"http", "https"}
-            and parts.hostname
+            and (parts.hostname or "").encode("idna")
             and parts.port != 0
             and not split_badly
         ):
@@ -35,10 +36,18 @@ def _split(url: str) -> SplitResult:
     except ValueError:
         pass
     # The address is not repeated, since there is no telling which part of it is the password.
-    raise SkyloftError(
-        "a CouchDB address looks like http://name:password@host:5984, "
-        "with any / ? # or @ in the password percent-encoded"
-    )
+    raise SkyloftError(f"{example}, with any / ? # or @ in the password percent-encoded")
+
+
+def without_login(parts: SplitResult) -> str:
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path.rstrip('/')}"
+
+
+def new_session() -> requests.Session:
+    """One that trusts this machine's own authorities, which `requests` would not."""
+    session = requests.Session()
+    session.verify = ssl.get_default_verify_paths().cafile or True
+    return session
 
 
 def _query(params: Mapping[str, Any]) -> str:
@@ -64,23 +73,19 @@ class Couch:
         `session` is somebody's cookie, to act as them where the address holds no account.
         """
         self._patience = patience
-        nodes = [_split(url) for url in ([urls] if isinstance(urls, str) else urls)]
+        example = "a CouchDB address looks like http://name:password@host:5984"
+        nodes = [split_address(url, example) for url in ([urls] if isinstance(urls, str) else urls)]
         self.name = unquote(nodes[0].username or "")
         self._password = unquote(nodes[0].password or "")
         #: The nodes' addresses without credentials, safe to print.
-        self.addresses = [
-            f"{node.scheme}://{node.netloc.rpartition('@')[2]}{node.path.rstrip('/')}"
-            for node in nodes
-        ]
+        self.addresses = [without_login(node) for node in nodes]
         self._node = 0
         #: How many requests were sent again because a connection failed.
         self.repeats = 0
         self._logins = 0
         self._login_lock = threading.Lock()
-        self._http = requests.Session()
-        # No proxy or .netrc from the environment, but this machine's own authorities.
-        self._http.trust_env = False
-        self._http.verify = ssl.get_default_verify_paths().cafile or True
+        self._http = new_session()
+        self._http.trust_env = False  # No proxy or .netrc from the environment.
         self._http.headers = {"Content-Type": "application/json", "Accept": "application/json"}
         for scheme in ("http://", "https://"):
             self._http.mount(scheme, HTTPAdapter(pool_maxsize=32))

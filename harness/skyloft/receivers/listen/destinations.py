@@ -4,7 +4,7 @@ import gzip
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from typing import Protocol
-from urllib.parse import unquote_to_bytes, urlsplit
+from urllib.parse import unquote_to_bytes
 
 import orjson
 import requests
@@ -12,6 +12,7 @@ import requests
 from skyloft.archive.records import Outcome
 from skyloft.archive.store import Store
 from skyloft.couch import Json
+from skyloft.couch.client import new_session, split_address, without_login
 from skyloft.errors import LoginFailed, SkyloftError, Unavailable
 from skyloft.settings import Settings
 
@@ -47,18 +48,9 @@ class Local:
 
 class Gateway:
     def __init__(self, url: str) -> None:
-        try:
-            parts = urlsplit(url.strip())
-            usable = parts.scheme in {"http", "https"} and parts.hostname and parts.port != 0
-        except ValueError:
-            usable = False
-        if not usable or "@" in parts.path + parts.query + parts.fragment:
-            raise SkyloftError(
-                "--to looks like https://NAME:PASSWORD@balloons.example.org/, "
-                "with any / ? # or @ in the password percent-encoded"
-            )
-        self.name = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path.rstrip('/')}"
-        self._session = requests.Session()
+        parts = split_address(url, "--to looks like https://NAME:PASSWORD@balloons.example.org/")
+        self.name = without_login(parts)
+        self._session = new_session()
         if parts.username:
             login = unquote_to_bytes(parts.username), unquote_to_bytes(parts.password or "")
             self._session.auth = requests.auth.HTTPBasicAuth(*login)
