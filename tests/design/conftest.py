@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from skyloft.design.folders import FOLDERS
+from skyloft.design.layout import FOLDERS
 from skyloft.operations.deploying import SOURCES
 from tests.design.projects import INVENTORY, App
 

@@ -35,7 +35,8 @@ def live(skyloft_servers, tmp_path_factory):
         (MODULE, "\nexports.key", "\nexport_.key", 2, "export_ is not defined"),
         (LOW, "\n}", "\n  if (doc.kind > 9) emitt(doc.kind);\n}", 3, "calls emitt"),
         (MODULE, "text.fold(doc.name)", "doc.odd ? tetx(1) : 1", 2, "calls tetx"),
-        (LOW, "\n}", '\n  if (doc.type === "bin") JSON.strngify(doc);\n}', 3, "like {'type'"),
+        (LOW, "\n}", '\n  if (doc.type === "bin") doc.strngify();\n}', 3, "like {'type'"),
+        (HANDLER, "\n}", "\n  if (req.query.all) Math.maxx(1);\n}", 4, "calls Math.maxx"),
         (MAP, "(doc) {\n", "(doc) {\n" + ON_A_TOOL, 2, "the document 'm-tool'"),
         (HANDLER, "req) {\n", "req) {\n" + ON_A_TOOL, 2, "the document 'm-tool'"),
         (VALIDATOR, "(doc) {\n", "(doc) {\n" + ON_A_TOOL, 2, "the document 'm-tool'"),
@@ -112,6 +113,7 @@ def test_only_calls_of_names_that_are_declared_nowhere_are_suspected():
     function (doc) { // comment()
       if (typeof optional === "function") optional();
       doc.member(...spread(helper()));
+      Object.hasOwn ? Object.hasOwn(doc) : JSON.parse(doc.Math.own());
     }"""
-    assert lexing.undeclared_calls(text) == {"inner": 2, "hole": 2, "spread": 5}
+    assert lexing.undeclared_calls(text) == {"inner": 2, "hole": 2, "spread": 5, "JSON.parse": 6}
     assert text[lexing.entry_start(text) :].startswith("function (doc)")

@@ -44,6 +44,7 @@ def test_an_unchanged_deploy_writes_nothing(settings):
         proxy.cut_when = sent.append
         done = run(replace(settings, couchdb_urls=(proxy.url,)), "deploy")
     assert (done.returncode, done.stdout) == (0, "unchanged\n")
+    assert sent
     assert not [data for data in sent if data.startswith((b"PUT", b"DELETE", b"POST /skyloft"))]
 
 

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from skyloft import SkyloftError
 from skyloft.design.new import new
 from tests.support import command, run
 
@@ -30,9 +31,9 @@ def test_a_command_in_its_folder_means_that_project(skyloft_servers, skyloft_sou
     assert "+++ my_shop_staging/_design/tasks (new)" in done.stdout
 
 
-def test_it_overwrites_nothing(skyloft_servers, tmp_path):
+def test_it_overwrites_nothing(tmp_path):
     (tmp_path / "README.md").write_text("Mine")
-    with pytest.raises(Exception, match="is there already"):
+    with pytest.raises(SkyloftError, match="is there already"):
         new(tmp_path)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["Mine"]
 
@@ -40,11 +41,14 @@ def test_it_overwrites_nothing(skyloft_servers, tmp_path):
 def test_the_fixture_fails_a_test_that_expects_the_wrong_thing(skyloft_db):
     task = skyloft_db.save({"type": "task", "title": "Sweep"})
     assert skyloft_db.docs() == [task]
+    assert skyloft_db.call("tasks/finish", id="absent").status_code == 404
     for wrong, message in (
         (lambda: skyloft_db.save({"type": "task"}), "not saved: 403"),
         (lambda: skyloft_db.refuses(task), "saved, not refused"),
         (lambda: skyloft_db.refuses(task), "no refusal: 409"),
         (lambda: skyloft_db.refuses({"type": "task"}, "tags"), "refused with 'title"),
+        (lambda: skyloft_db.call("tasks/finnish", id="absent"), "no handler tasks/finnish"),
+        (lambda: skyloft_db.view("tasks/opn"), "no view tasks/opn"),
     ):
         with pytest.raises(AssertionError, match=message):
             wrong()

@@ -40,6 +40,14 @@ def test_an_environment_has_its_own_variables_and_databases(app):
     assert "doc.count < 20" in app.designs("_live")["items"]["views"]["low"]["map"]
     with pytest.raises(SkyloftError, match=r"no \[environments.prod\]; it has production"):
         app.load(env="prod")
+    app.edit(TOML, "variables.low = 20", "variables.lows = 20")
+    with pytest.raises(SkyloftError, match=r"production.variables.lows; spell it low,"):
+        app.load(env="production")
+    app.edit(LOW, "emit(doc._id)", "emit({{ lows }})")
+    assert app.load(env="production").parts[app.name].name == f"{app.name}_live"
+    app.edit(TOML, f"databases.{app.name}.name", "databases.other.name")
+    with pytest.raises(SkyloftError, match=r"production.databases.other is not one of"):
+        app.load(env="production")
 
 
 def test_an_environment_can_name_its_server(app, monkeypatch):
@@ -137,6 +145,8 @@ def test_members_that_a_deploy_added_go_again_and_the_database_stays_closed(app)
         ("couchapp/DB/updates/x.js", ALL, "couchapp/DB/updates/x.js would be ignored"),
         ("couchapp/DB/items/_shows/x.js", ALL, "couchapp/DB/items/_shows would be ignored"),
         ("validate_doc_update/x.js", ALL, "validate_doc_update/x.js would be ignored"),
+        ("updates/x.js", ALL, "updates/x.js would be ignored; it belongs at couchapp/"),
+        ("validate_doc_update.js", ALL, "validate_doc_update.js would be ignored"),
         ("views/DB/items/low/map.txt", ALL, "views/DB/items/low/map.txt and .* would both be"),
         ("views/DB/items/low/options.json", "{\n,}", "views/DB/items/low/options.json:2: "),
         (MAP, b"\xff", f"{MAP} is not UTF-8"),

@@ -9,7 +9,7 @@ import pytest
 from skyloft import SkyloftError
 from skyloft.design.plan import plan
 from skyloft.design.render import render
-from skyloft.operations.deploying import project
+from skyloft.operations.deploying import SOURCES, project, source_at
 
 PICTURE = b"\x89PNG\x00\xff"
 BLOG = {
@@ -57,7 +57,9 @@ def test_it_deploys_and_a_second_deploy_writes_nothing(blog, tmp_path):
     blog.write(
         DOCS | {"shows/raw.js": "function () {\n// !json templates.post\nreturn templates.post }"}
     )
-    assert "--database NAME" in blog.run("deploy").stderr
+    assert (source_at(blog.folder), source_at(tmp_path)) == (blog.folder, SOURCES)
+    with pytest.raises(SkyloftError, match="--database NAME"):
+        blog.load()
     assert deploy(blog, checked=True).findings.unexercised == []
     get = lambda path: blog.http.get(f"/_design/blog/{path}")  # noqa: E731
     assert get("_show/post/hello").text == "<h1>Hello</h1>"

@@ -1,5 +1,6 @@
 """skyloft.toml: a project's name, variables, members and samples, for one environment."""
 
+import difflib
 import json
 import tomllib
 from dataclasses import dataclass, field
@@ -40,6 +41,8 @@ class Config:
     #: The environment in force, and the names of all of them.
     env: str = ""
     environments: tuple[str, ...] = ()
+    #: The variables that only this environment has, each with an ordinary one that it resembles.
+    lookalikes: dict[str, str] = field(default_factory=dict)
 
 
 def read(folder: Path, env: str | None = None) -> Config:
@@ -50,8 +53,14 @@ def read(folder: Path, env: str | None = None) -> Config:
     if env and env not in environments:
         known = f"it has {', '.join(environments)}" if environments else "it has none"
         raise SkyloftError(f"{folder / FILE} has no [environments.{env}]; {known}")
-    chosen = overlay(found, environments.get(env, {}))
-    return Config(**chosen, env=env or "", environments=tuple(environments))
+    over = environments.get(env, {})
+    _refuse_new_databases(found, over, f"environments.{env}")
+    return Config(
+        **overlay(found, over),
+        env=env or "",
+        environments=tuple(environments),
+        lookalikes=_lookalikes(found.get("variables", {}), over.get("variables", {})),
+    )
 
 
 def overlay(under: Json, over: Json) -> Json:
@@ -61,6 +70,27 @@ def overlay(under: Json, over: Json) -> Json:
         both = isinstance(value, dict) and isinstance(under.get(key), dict)
         merged[key] = overlay(under[key], value) if both else value
     return merged
+
+
+def _refuse_new_databases(under: Json, over: Json, where: str) -> None:
+    """After such a slip, the environment would be deployed over the ordinary database."""
+    listed = under.get("databases", {})
+    for key in over.get("databases", {}):
+        if listed and key not in listed:
+            raise SkyloftError(
+                f"{FILE}: {where}.databases.{key} is not one of the project's databases, "
+                f"which are {', '.join(listed)}"
+            )
+
+
+def _lookalikes(under: Json, over: Json) -> dict[str, str]:
+    ordinary = {name.lower(): name for name in under if name not in over}
+    return {
+        name: ordinary[near]
+        for name in over
+        if name not in under
+        for near in difflib.get_close_matches(name.lower(), ordinary, n=1, cutoff=0.75)
+    }
 
 
 def _parse(path: Path) -> Json:

@@ -6,16 +6,14 @@ validate_doc_update/DATABASE/...        the validator, and its modules: require(
 couchapp/lib/..., views/lib/...         shared modules: require("lib/x"), require("views/lib/x")
 """
 
-import difflib
 from collections.abc import Iterator
 from pathlib import Path
 
-from skyloft.design import couchapp, macros, modules
+from skyloft.design import couchapp, layout, macros, modules
 from skyloft.design.document import VALIDATOR, Design, functions, strings
 from skyloft.design.sources import Sources, hidden, walk
 from skyloft.errors import SkyloftError
 
-FOLDERS = ("couchapp", "views", VALIDATOR)
 # How many folders lie above the shallowest file that means something, and an example of one.
 _DEPTHS = {
     "couchapp": (3, "couchapp/DATABASE/DESIGN/updates/NAME.js"),
@@ -27,9 +25,9 @@ _SHARED = {("couchapp", "lib"), ("views", "lib")}
 
 def survey(root: Path) -> dict[str, dict[str, Path]]:
     """Each database's folder in each of the three. Anything out of place is an error."""
+    layout.refuse_strays(root)
     found: dict[str, dict[str, Path]] = {}
     for top, (depth, example) in _DEPTHS.items():
-        _refuse_misspelt(root, top)
         for path in _files(root / top):
             parts = path.relative_to(root).parts
             if parts[:2] in _SHARED:
@@ -103,13 +101,6 @@ def _add_validator(design: Design, sources: Sources, folder: Path) -> None:
     design.add(VALIDATOR, sources.name(file), sources.text(file))
 
 
-def _refuse_misspelt(root: Path, top: str) -> None:
-    if not (root / top).exists():
-        names = [path.parent.name for path in root.glob("*/*/")]
-        for near in difflib.get_close_matches(top, names, cutoff=0.85):
-            raise SkyloftError(f"the folder {near} would be ignored; name it {top}")
-
-
 def _refuse_unused(design: Design, own: str) -> None:
     """JavaScript in a folder such as `update` or `handlers` would be stored, and never run."""
     document = design.document()
@@ -122,7 +113,7 @@ def _refuse_unused(design: Design, own: str) -> None:
 
     # A library's folder may hold more than is used. A folder of functions may not.
     spared = {top(file) for file in run} | {"lib", "vendor", "views", "indexes", "nouveau"}
-    spared -= {"updates", "filters", "shows", "lists"}
+    spared -= {*layout.FUNCTION_FOLDERS}
     for file in sorted({*design.files.values()} - run):
         if file.startswith(own) and file.endswith(".js") and top(file) not in spared:
             raise SkyloftError(

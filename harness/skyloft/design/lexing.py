@@ -10,6 +10,7 @@ from pygments.lexers.javascript import JavascriptLexer
 from pygments.token import Comment, Name, Punctuation, String, is_token_subtype
 
 _COMPARISON = re.compile(r"""\b\w*[dD]oc\.(\w+)\s*[=!]==?\s*["']([^"'\\\n]*)["']""")
+_BUILT_IN = {"Array", "Date", "JSON", "Math", "Number", "Object", "String"}
 _DEPTH = {"(": 1, "[": 1, "{": 1, "${": 1, ")": -1, "]": -1, "}": -1}
 
 
@@ -50,15 +51,23 @@ def entry_start(text: str) -> int | None:
 
 
 def undeclared_calls(text: str) -> dict[str, int]:
-    """The line of each name that is called, and that appears in no other way, so is a global."""
+    """The line of each name that is called, and that appears in no other way, so is a global.
+
+    A member of a built-in, such as `Math.max`, counts as one name.
+    """
     tokens, called, others = _tokens(text), dict[str, int](), set()
     for index, (before, token, after) in enumerate(_triples(text), 1):
-        if not token.is_name or (before.text == "." and tokens[index - 2].text != "."):
+        if not token.is_name:
             continue
+        name = token.text
+        if before.text == "." and (owner := tokens[index - 2].text) != ".":
+            if owner not in _BUILT_IN or tokens[index - 3].text == ".":
+                continue
+            name = f"{owner}.{name}"
         if after.text.startswith("(") and not _is_definition(tokens, index):
-            called.setdefault(token.text, text.count("\n", 0, token.at) + 1)
+            called.setdefault(name, text.count("\n", 0, token.at) + 1)
         else:
-            others.add(token.text)
+            others.add(name)
     return {name: line for name, line in called.items() if name not in others}
 
 

@@ -7,8 +7,9 @@ from skyloft.couch import Couch, Database, Json
 from skyloft.design import access, history, seeds, stage
 from skyloft.design.access import SecurityChange
 from skyloft.design.change import Change
+from skyloft.design.layout import RENDERED
 from skyloft.design.ledger import Ledger
-from skyloft.design.project import RENDERED, UNNAMED, Part, Project
+from skyloft.design.project import UNNAMED, Part, Project
 from skyloft.errors import CouchError, NotFound, SkyloftError
 
 NEEDS_ADMIN = "deploying needs a server admin's name and password in the address"
@@ -77,10 +78,8 @@ class _Survey:
         self._listed: dict[str, Json] = {}
         if self._exists:
             ends = {"startkey": "_design/", "endkey": "_design0"}
-            rows = database.request("GET", "/_all_docs", params={"include_docs": True, **ends})[
-                "rows"
-            ]
-            self._listed = {row["id"]: row["doc"] for row in rows if row["doc"]}
+            listing = database.request("GET", "/_all_docs", params={"include_docs": True, **ends})
+            self._listed = {row["id"]: row["doc"] for row in listing["rows"] if row["doc"]}
         self.wanted = [self._change(design.id, design.document()) for design in part.designs]
 
     def add_to(self, plan: Plan, *, departed: bool = False) -> None:

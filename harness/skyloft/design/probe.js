@@ -53,7 +53,11 @@ function attempt(design, request, args) {
   }
 }
 
+function exists(path) {
+  return path.split(".").reduce((owner, key) => owner && owner[key], GLOBAL) !== undefined;
+}
+
 // What probe.py can ask for.
-exports.missing = (design, { names }) => names.filter((name) => !(name in GLOBAL));
+exports.missing = (design, { names }) => names.filter((name) => !exists(name));
 exports.load = (design, { modules }) => modules.map((module) => attempt(design, { module }, null));
 exports.run = (design, request) => request.cases.map((args) => attempt(design, request, args));

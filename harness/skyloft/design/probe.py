@@ -134,7 +134,7 @@ class Probe:
 
     def _syntax_fault(self, place: str, reason: str) -> Fault:
         if found := re.search(r'Line (\d+): (.*?)(", "|$)', reason):
-            return Fault(place, int(found[1]), f"CouchDB cannot parse it: {found[2]}")
+            return Fault(place, int(found[1]), f"CouchDB cannot parse it as ES2017: {found[2]}")
         if "not eval to a function" in reason:
             return Fault(place, None, "it must hold a function with no name: function (doc) {...}")
         return self.load([place]) or Fault(place, None, reason)

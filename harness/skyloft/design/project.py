@@ -7,22 +7,16 @@ from pathlib import Path
 from skyloft.couch import Json
 from skyloft.design import couchapp, folders, macros, modules
 from skyloft.design.config import FILE, Config
-from skyloft.design.document import VALIDATOR, Design
+from skyloft.design.document import Design
 from skyloft.design.history import fingerprint
+from skyloft.design.layout import FOLDERS, RENDERED, is_couchapp, is_three_folders, rendered_depth
 from skyloft.design.sources import Sources, hidden, walk
 from skyloft.errors import SkyloftError
 
-#: A file in each folder that `render` writes. It holds the project's name.
-RENDERED = ".rendered"
 #: What the name of a project that has none starts with.
 UNNAMED = "folder:"
 
 _DATABASE_NAME = re.compile(r"[a-z][a-z0-9_$()+/-]*|_users|_replicator")
-_SIGNS_OF_FOLDERS = (f"{VALIDATOR}/*/*.js", "couchapp/*/*/*/*.js", "views/*/*/*/map.js")
-_SIGNS_OF_COUCHAPP = (
-    *("_id", ".couchapprc", "couchapp.json", "_attachments", "_docs", f"{VALIDATOR}.js"),
-    *("views/*/map.*", "updates/*.js", "shows/*.js", "lists/*.js", "filters/*.js", "rewrites.js*"),
-)
 
 
 @dataclass(frozen=True)
@@ -75,11 +69,11 @@ def load(
         project = _three_folders(root, config, outline)
     elif is_couchapp(root):
         project = _one_couchapp(root, config, database, outline)
-    elif _has(root, (f"*/{RENDERED}", f"*/*/{RENDERED}")):
-        project = _rendered(root, config)
+    elif depth := rendered_depth(root):
+        project = _rendered(root, config, depth)
     else:
         raise SkyloftError(
-            f"{root} is not a project: it has none of the folders {', '.join(folders.FOLDERS)}, "
+            f"{root} is not a project: it has none of the folders {', '.join(FOLDERS)}, "
             "and is no couchapp; `skyloft new DIR` starts one"
         )
     if database:
@@ -90,25 +84,6 @@ def load(
         project = project.renamed(dict.fromkeys(project.parts, database))
     _verify_names([part.name for part in project.parts.values()])
     return project
-
-
-def is_three_folders(root: Path) -> bool:
-    if _has(root, _SIGNS_OF_FOLDERS):
-        return True
-    return _has(root, (*folders.FOLDERS, FILE)) and not _has(root, _SIGNS_OF_COUCHAPP)
-
-
-def is_couchapp(root: Path) -> bool:
-    return _has(root, _SIGNS_OF_COUCHAPP) and not _has(root, _SIGNS_OF_FOLDERS)
-
-
-def is_project(root: Path) -> bool:
-    """Whether it plainly is one, as a folder of tests that is called `views` is not."""
-    return _has(root, (FILE, *_SIGNS_OF_FOLDERS, *_SIGNS_OF_COUCHAPP))
-
-
-def _has(root: Path, patterns: tuple[str, ...]) -> bool:
-    return any(any(root.glob(pattern)) for pattern in patterns)
 
 
 def _unnamed(root: Path) -> str:
@@ -135,6 +110,8 @@ def _three_folders(root: Path, config: Config, outline: bool) -> Project:
         else:
             designs = [Design(f"_design/{name}") for name in folders.design_names(root, database)]
         parts[database] = Part(table.get("name", database), designs, table)
+    if not outline:
+        sources.refuse_misspelt_variables()
     return Project(config.name or _unnamed(root), root, parts, config, all_databases=True)
 
 
@@ -147,15 +124,16 @@ def _one_couchapp(root: Path, config: Config, database: str | None, outline: boo
     # Couchapps are full of Mustache's braces, so one is a template only if it has variables.
     sources = Sources(root, config if config.variables else None)
     design = Design(couchapp.id_of(sources, root)) if outline else _couchapp(sources, root)
+    if not outline:
+        sources.refuse_misspelt_variables()
     table = config.databases.get(key, {})
     parts = {key: Part(table.get("name", key), [design], table)}
     name = config.name or _rendered_name(root) or f"couchapp:{design.name}"
     return Project(name, root, parts, config, all_designs=False)
 
 
-def _rendered(root: Path, config: Config) -> Project:
+def _rendered(root: Path, config: Config, depth: int) -> Project:
     """All of the output, or one database's folder in it."""
-    depth = 1 if _has(root, (f"*/{RENDERED}",)) else 2
     found: dict[Path, None] = {}
     for path in walk(root, lambda path: hidden(path) and path.name != RENDERED):
         if len(parts := path.relative_to(root).parts) > depth:

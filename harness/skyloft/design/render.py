@@ -6,7 +6,8 @@ from pathlib import Path
 from urllib.parse import quote
 
 from skyloft.design.document import Design
-from skyloft.design.project import RENDERED, Project
+from skyloft.design.layout import RENDERED
+from skyloft.design.project import Project
 from skyloft.errors import SkyloftError
 
 

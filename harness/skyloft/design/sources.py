@@ -4,7 +4,7 @@ import json
 import re
 import traceback
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -25,6 +25,8 @@ class Sources:
 
     root: Path
     config: Config | None = None
+    #: Every word of the templates that have been read.
+    _words: set[str] = field(default_factory=set)
 
     def name(self, path: Path) -> str:
         return path.relative_to(self.root).as_posix()
@@ -41,8 +43,19 @@ class Sources:
                 "save it as that, move it to _attachments or list it in .couchappignore"
             ) from None
         if self.config and path.suffix in _TEMPLATES and re.search("{[{%]", text):
+            self._words.update(re.findall(r"\w+", text))
             text = _fill_in(self.name(path), text, self.config)
         return text
+
+    def refuse_misspelt_variables(self) -> None:
+        """Once every file is read. After such a slip, the ordinary value would be deployed."""
+        if self.config:
+            for name, meant in self.config.lookalikes.items():
+                if name not in self._words:
+                    raise SkyloftError(
+                        f"{FILE}: no file uses environments.{self.config.env}.variables.{name}; "
+                        f"spell it {meant}, or take it out"
+                    )
 
 
 def hidden(path: Path) -> bool:

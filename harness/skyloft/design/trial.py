@@ -107,7 +107,9 @@ class Trial:
         texts = self.probe.texts
         pasted = self.design.origin(place, line).file != self.design.origin(place).file
         in_library = pasted or place not in self.probe.functions
-        if in_library and not lexing.resembles(name, texts[place], _COMMON_GLOBALS):
+        if in_library and (
+            "." in name or not lexing.resembles(name, texts[place], _COMMON_GLOBALS)
+        ):
             return
         if not any(lexing.assigns_global(text, name) for text in texts.values()):
             raise self.broken(place, f"it calls {name}, which is not defined", line)

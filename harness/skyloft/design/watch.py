@@ -6,8 +6,7 @@ from pathlib import Path
 import watchfiles
 
 from skyloft.design.config import FILE
-from skyloft.design.folders import FOLDERS
-from skyloft.design.project import is_three_folders
+from skyloft.design.layout import FOLDERS, is_three_folders
 
 
 def saves(root: Path) -> Iterator[None]:

@@ -13,8 +13,9 @@ from skyloft.couch import Couch, Database, Json
 from skyloft.design import config, folders
 from skyloft.design import deploy as steps
 from skyloft.design import push as couchapp
+from skyloft.design.layout import is_project, is_three_folders
 from skyloft.design.plan import Plan, plan
-from skyloft.design.project import Project, is_three_folders, load
+from skyloft.design.project import Project, load
 from skyloft.design.stage import OnProgress, quietly
 from skyloft.errors import CouchError, SkyloftError
 from skyloft.settings import Settings
@@ -26,6 +27,14 @@ _NAME = "skyloft"
 # The hash in the notes that 0.1.0 wrote, unless it was given another source.
 _FIRST_RELEASE = "0e376918e504e32f525e41ce1e0cf7dc23086b2d0da66fd5068332ac5069c8ca"
 log = logging.getLogger(__name__)
+
+
+def source_at(here: Path) -> Path:
+    """The project that a command means when it is run in this folder with no --source."""
+    for folder in (here, *here.parents):
+        if (folder / config.FILE).exists():
+            return folder
+    return here if is_project(here) and not _is_a_copy(here) else SOURCES
 
 
 def project(

@@ -8,6 +8,7 @@ from urllib.parse import quote
 import requests
 
 from skyloft.couch import Couch, Database, Json
+from skyloft.errors import NotFound
 
 
 class TestDatabase:
@@ -55,14 +56,25 @@ class TestDatabase:
         self, handler: str, body: Any = None, id: str | None = None, **query: str
     ) -> requests.Response:
         """Call the update handler `DESIGN/HANDLER`. A body that is not text goes as JSON."""
+        __tracebackhide__ = True
         design, name = _split(handler, "HANDLER")
         path = f"/_design/{design}/_update/{name}" + (f"/{quote(id, safe='')}" if id else "")
         sent = {"data" if isinstance(body, str | bytes) else "json": body}
-        return self.request("PUT" if id else "POST", path, params=query, **sent)
+        reply = self.request("PUT" if id else "POST", path, params=query, **sent)
+        # A misspelt name must not pass for a handler's own 404.
+        if reply.status_code == 404:
+            stored = self.get(f"_design/{design}") or {}
+            if name not in stored.get("updates", {}):
+                raise AssertionError(f"there is no handler {handler}")
+        return reply
 
     def view(self, view: str, **options: Any) -> list[Json]:
         """The rows of `DESIGN/VIEW`. The options are CouchDB's, such as `key=` or `group=True`."""
-        return self.database.page("/".join(_split(view, "VIEW")), **options)
+        __tracebackhide__ = True
+        try:
+            return self.database.page("/".join(_split(view, "VIEW")), **options)
+        except NotFound:
+            raise AssertionError(f"there is no view {view}") from None
 
     def get(self, id: str) -> Json | None:
         return self.database.get(id)

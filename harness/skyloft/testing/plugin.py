@@ -52,7 +52,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 @pytest.fixture
 def skyloft_source(request: pytest.FixtureRequest) -> Path:
     """The project's folder: by default, the nearest above the test that holds one."""
-    from skyloft.design.project import is_project
+    from skyloft.design.layout import is_project
 
     nearest = filter(is_project, request.path.parents)
     return next(chain(request.config.getini("skyloft_source"), nearest), request.config.rootpath)
@@ -73,7 +73,7 @@ def skyloft_project(
     skyloft_env: str | None,
 ) -> Iterator[dict[str, "TestDatabase"]]:
     """Your project in empty databases that only this test uses, by the names of their folders."""
-    from skyloft.design.project import is_couchapp
+    from skyloft.design.layout import is_couchapp
     from skyloft.errors import SkyloftError
     from skyloft.operations.deploying import project
     from skyloft.testing.scratch import scratch_project

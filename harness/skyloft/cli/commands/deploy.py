@@ -28,11 +28,9 @@ class Source:
 
     @property
     def folder(self) -> Path:
-        from skyloft.design.config import FILE
-        from skyloft.operations.deploying import SOURCES
+        from skyloft.operations.deploying import source_at
 
-        around = (Path.cwd(), *Path.cwd().parents)
-        return self.named or next((each for each in around if (each / FILE).exists()), SOURCES)
+        return self.named or source_at(Path.cwd())
 
     def load(self, *, outline: bool = False) -> tuple["Settings", "Project"]:
         from skyloft.operations.deploying import project
