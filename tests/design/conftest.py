@@ -2,9 +2,22 @@ import shutil
 
 import pytest
 
+from skyloft.design import stage
 from skyloft.design.layout import FOLDERS
 from skyloft.operations.deploying import SOURCES
 from tests.design.projects import INVENTORY, App
+
+
+@pytest.fixture
+def readers():
+    """For a test that reads during a switch, which then pauses for readers as it really does."""
+
+
+@pytest.fixture(autouse=True)
+def no_pauses(request, monkeypatch):
+    if "readers" not in request.fixturenames:
+        monkeypatch.setattr(stage, "_SETTLE_SECONDS", 0)
+        monkeypatch.setattr(stage, "_LAST_READS_SECONDS", 0)
 
 
 @pytest.fixture

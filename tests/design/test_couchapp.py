@@ -5,8 +5,12 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+import pytest
+
+from skyloft import SkyloftError
 from skyloft.couch import Database
 from skyloft.design.change import content
+from skyloft.design.render import render
 from skyloft.operations.deploying import project
 from skyloft.testing.scratch import scratch_servers
 from tests.support import Http, account, archive_http, received, run
@@ -43,11 +47,12 @@ def test_a_rendered_folder_can_be_pushed_by_hand(settings, db, tmp_path):
     assert run(settings, "deploy").stdout == "unchanged\n"
 
 
-def test_render_replaces_its_own_folders_and_no_others(settings, tmp_path):
-    folder = Path(run(settings, "render", tmp_path).stdout.splitlines()[0])
+def test_render_replaces_its_own_folders_and_no_others(app, tmp_path):
+    [folder] = render(app.load(), tmp_path / "out")
     (folder / "stray.js").touch()
-    run(settings, "render", tmp_path)
+    render(app.load(), tmp_path / "out")
     assert not (folder / "stray.js").exists()
     (folder / ".rendered").unlink()
-    assert "was not made by" in run(settings, "render", tmp_path).stderr
+    with pytest.raises(SkyloftError, match="was not made by"):
+        render(app.load(), tmp_path / "out")
     assert (folder / "_id").exists()

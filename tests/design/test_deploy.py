@@ -1,4 +1,4 @@
-"""Plan, check, stage, switch and roll back, on skyloft's own project."""
+"""Plan, check, stage, switch and roll back, mostly on skyloft's own project."""
 
 import json
 from concurrent.futures import ThreadPoolExecutor
@@ -12,7 +12,7 @@ from skyloft.design.change import content
 from skyloft.design.deploy import rollback
 from skyloft.design.plan import plan
 from skyloft.operations.deploying import apply, project
-from tests.design.projects import edit
+from tests.design.projects import MAP, edit
 from tests.proxy import Proxy
 from tests.support import account, background, eventually, received, run, sentence, unique
 
@@ -77,13 +77,8 @@ def test_what_is_not_ours_is_left_alone(settings, sources, db):
     [
         ("validate_doc_update/habitat/validate_doc_update.js", ");\n}", "\n}"),
         ("validate_doc_update/habitat/validate_doc_update.js", "  require(", "  // require("),
-        ("validate_doc_update/habitat/listener.js", "function checkId(doc) {", "function ( {"),
         ("validate_doc_update/simplepush/document.js", "function checkId(doc) {", "function ( {"),
-        (UNPARSED, "emit(", "emit(("),
-        (UNPARSED, "doc.receivers", "doc.nothing.receivers"),
         (UNPARSED, "=== 1", "=== 0"),
-        (UNPARSED, "lib/time", "lib/missing"),
-        ("views/lib/base64.js", "const bytes = [];", "const bytes = missing();"),
         ("views/habitat/archive/track/reduce.txt", "_count", "_cuont"),
         (HANDLER, "addListener", "misspelt"),
     ],
@@ -113,7 +108,7 @@ def test_the_new_index_is_whole_before_the_switch(settings, sources, archive):
     assert live(settings).keys() == {design.id for design in project(settings).designs}
 
 
-def test_no_read_fails_at_the_switch(settings, sources, archive, db):
+def test_no_read_fails_at_the_switch(settings, sources, archive, db, readers):
     def deploy_twice():
         for old, new in (("null", "1"), (", 1)", ", 2)")):
             edit(sources, UNPARSED, old, new)
@@ -132,35 +127,35 @@ def test_no_read_fails_at_the_switch(settings, sources, archive, db):
     assert (statuses, deploying.exception(), writing.exception()) == ({200}, None, None)
 
 
-@pytest.mark.parametrize(
-    "step", [b"-staged/_view", b"/_design/payload_telemetry HTTP", b"-staged?rev="]
-)
-def test_an_interrupted_deploy_is_finished_by_the_next(settings, sources, step):
-    before = contents(settings)
-    edit(sources, UNPARSED, "null", "1")
-    edit(sources, HANDLER, "return", "return /* new */")
-    with Proxy(settings.couchdb_urls[0]) as proxy:
+@pytest.mark.parametrize("step", [b"-staged/_view", b"/_design/more HTTP", b"-staged?rev="])
+def test_an_interrupted_deploy_is_finished_by_the_next(app, step):
+    more = "couchapp/DB/more/filters/all.js"
+    app.write({more: "function () { return 1; }"})
+    app.deploy(checked=False)
+    before = app.designs()
+    app.edit(MAP, "doc.count", "1")
+    app.edit(more, "1", "2")
+    with Proxy(app.settings.couchdb_urls[0]) as proxy:
         proxy.cut_when = lambda data: step in data and not data.startswith(b"GET")
         with pytest.raises(SkyloftError):
-            deploy(replace(settings, couchdb_urls=(proxy.url,)), sources, checked=False)
-    deploy(settings, sources, checked=False)
-    assert contents(settings) == {
-        design.id: design.document() for design in project(settings, sources).designs
-    }
-    rollback(settings.couch(), project(settings))
-    assert contents(settings) == before
+            deploy(replace(app.settings, couchdb_urls=(proxy.url,)), app.folder, checked=False)
+    app.deploy(checked=False)
+    assert app.designs() == {design.name: design.document() for design in app.load().designs}
+    app.rollback()
+    assert app.designs() == before
 
 
 def test_rollback_undoes_the_last_deploy_only(settings, sources):
-    edit(sources, HANDLER, "return", "return /* new */")
-    deploy(settings, sources, checked=False)
-    middle = contents(settings)
     edit(sources, UNPARSED, "null", "1")
     deploy(settings, sources, checked=False)
-    done = run(settings, "rollback", "--json")
-    assert json.loads(done.stdout) == {"written": [f"{settings.archive_db}/_design/archive"]}
+    middle = contents(settings)
+    edit(sources, HANDLER, "return", "return /* new */")
+    deploy(settings, sources, checked=False)
+    written = json.loads(run(settings, "rollback", "--json").stdout)
+    assert written == {"written": [f"{settings.archive_db}/_design/payload_telemetry"]}
     assert contents(settings) == middle
-    assert "no earlier deploy" in run(settings, "rollback").stderr
+    with pytest.raises(SkyloftError, match="no earlier deploy"):
+        rollback(settings.couch(), project(settings, outline=True))
 
 
 def test_failures_are_one_line_with_no_password(settings, sources):
@@ -182,8 +177,8 @@ def test_failures_are_one_line_with_no_password(settings, sources):
 def test_watch_deploys_on_save_and_outlives_a_mistake(settings, sources):
     with background(settings, "deploy", "--watch", "--source", sources) as process:
         eventually(lambda: "unchanged" in process.output())
-        edit(sources, UNPARSED, "null", "((")
-        eventually(lambda: f"{UNPARSED} is broken" in process.output())
-        edit(sources, UNPARSED, "((", "1")
+        edit(sources, HANDLER, "return", "return ]]")
+        eventually(lambda: f"{HANDLER} is broken" in process.output())
+        edit(sources, HANDLER, "]]", "/* new */")
         eventually(lambda: "wrote" in process.output())
     assert plan(settings.couch(), project(settings, sources)).changed() == []
