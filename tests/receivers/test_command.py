@@ -23,7 +23,9 @@ from tests.support import (
 def test_a_log_across_midnight_is_stored_once(settings, tmp_path):
     log = tmp_path / "my flight.log"
     log.write_text("$$T,9,23:59:58,51.5,-0.1,100*537F\nhiss\n$$T,10,00:00:03,51.6,-0.1,110*9070\n")
-    runs = [run(settings, "ingest", log, "--callsign", c, "--date", "2010-06-01") for c in "AAB"]
+    tries = [("A", "2010-06-01"), ("A", "June 1st, 2010"), ("B", "1.6.2010"), ("C", "1/6/2010")]
+    *runs, doubt = (run(settings, "ingest", log, "--callsign", c, "--date", d) for c, d in tries)
+    assert "write 2010-01-06 or 2010-06-01" in doubt.stderr
     assert [(done.returncode, done.stdout) for done in runs] == [
         (0, "2 created, 0 merged, 0 unchanged, 1 skipped, 0 refused\n"),
         (0, "0 created, 0 merged, 2 unchanged, 1 skipped, 0 refused\n"),
@@ -117,8 +119,8 @@ def test_a_second_run_of_any_format_changes_nothing(settings, archive, tmp_path)
     }
     for name, content in files.items():
         (tmp_path / name).write_text(content)
-    args = ("ingest", *(tmp_path / name for name in files), "--callsign", "A", "--payload", "P9")
-    runs = [run(settings, *args, "--date", "2020-06-01") for _ in range(2)]
+    args = ("ingest", *(tmp_path / name for name in files), "--callsign", "A", "--payload")
+    runs = [run(settings, *args, name, "--date", "2020-06-01") for name in ("P9", "p9")]
     assert [(done.returncode, done.stdout) for done in runs] == [
         (0, "6 created, 0 merged, 4 unchanged, 0 skipped, 0 refused\n"),
         (0, "0 created, 0 merged, 10 unchanged, 0 skipped, 0 refused\n"),

@@ -159,7 +159,7 @@ def test_feet_are_noticed_however_late_the_flight_starts(read):
 def test_the_payload_comes_from_the_option_or_a_column(read):
     table = f"{HEADER},callsign\n{ROW},A\n{ROW},B"
     assert [point[0] for point in read.points(table, payload=None)] == ["A", "B"]
-    assert [point[0] for point in read.points(table, payload="B")] == ["B"]
+    assert [point[0] for name in "Bb" for point in read.points(table, payload=name)] == ["B", "B"]
     with pytest.raises(BadFile, match="--payload NAME"):
         read.points(f"{HEADER}\n{ROW}", payload=None)
 

@@ -7,7 +7,7 @@ import zlib
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from gzip import BadGzipFile
 
@@ -16,6 +16,7 @@ from skyloft.archive.records import Outcome
 from skyloft.archive.store import Store
 from skyloft.archive.upload import Upload
 from skyloft.couch import Json
+from skyloft.flights.views import row_counts
 from skyloft.receivers.files import formats
 from skyloft.receivers.files.context import Context, Options
 from skyloft.receivers.files.records import BadFile, ConfigurationDoc, Found
@@ -67,8 +68,8 @@ class Ingest:
     def __init__(self, archive: Store, options: Options, notify: Callable[[str], None]) -> None:
         self.counts = Counts()
         self._archive = archive
-        self._options = options
         self._notify = notify
+        self._options = replace(options, payload=options.payload and self._spelt(options.payload))
         self._sent: deque[tuple[str, Upload]] = deque()
         self._waiting: list[tuple[str, Json]] = []
         #: Whether stored sentences are due to be parsed again.
@@ -86,6 +87,14 @@ class Ingest:
         finally:
             while self._sent:
                 self._count_next()
+
+    def _spelt(self, payload: str) -> str:
+        """As the archive has it, since a name in another letter case would be a second payload."""
+        same = [n for n in row_counts(self._archive.database) if n.casefold() == payload.casefold()]
+        if len(same) != 1 or same == [payload]:
+            return payload
+        self._notify(f"--payload {payload} is taken as {same[0]}, which the archive has already")
+        return same[0]
 
     def _uploads(self, source: Source) -> Iterator[Upload]:
         context = Context(source.name, source.saved, self._options, self._archive.database)

@@ -6,7 +6,7 @@ import stat
 import sys
 from collections.abc import Iterator
 from dataclasses import asdict
-from datetime import UTC, datetime, timedelta, tzinfo
+from datetime import UTC, date, datetime, tzinfo
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
@@ -21,7 +21,18 @@ if TYPE_CHECKING:
 
     from skyloft.receivers.run import Source
 
-_DAY = click.DateTime(["%Y-%m-%d", "%Y/%m/%d", "%Y%m%d", "%d %b %Y", "%d %B %Y", "%d.%m.%Y"])
+
+def _day(_context: click.Context, _option: click.Parameter, text: str | None) -> date | None:
+    if text is None:
+        return None
+    from skyloft.receivers.files.times import readings
+
+    days = sorted(set(readings(text.strip()).values()))
+    if not days:
+        raise click.BadParameter(f"{text[:40]!r} is in the future, or is not like 2027-01-02.")
+    if len(days) > 1:
+        raise click.BadParameter(f"{text!r} is ambiguous; write {' or '.join(map(str, days))}.")
+    return days[0]
 
 
 def _zone(_context: click.Context, _option: click.Parameter, text: str | None) -> tzinfo | None:
@@ -39,7 +50,9 @@ def _zone(_context: click.Context, _option: click.Parameter, text: str | None) -
     "files", nargs=-1, required=True, type=click.Path(exists=True, dir_okay=False, allow_dash=True)
 )
 @click.option("--callsign", help="Who heard it, for files that do not say.")
-@click.option("--date", type=_DAY, metavar="YYYY-MM-DD", help="The first day of a log, in UTC.")
+@click.option(
+    "--date", "day", callback=_day, metavar="YYYY-MM-DD", help="The first day of a log, in UTC."
+)
 @click.option("--payload", metavar="NAME", help="Whose table it is, or the one to take from APRS.")
 @click.option(
     "--altitude-unit",
@@ -59,7 +72,7 @@ def _zone(_context: click.Context, _option: click.Parameter, text: str | None) -
 def ingest(
     files: tuple[str],
     callsign: str | None,
-    date: datetime | None,
+    day: date | None,
     payload: str | None,
     altitude_unit: str | None,
     timezone: tzinfo | None,
@@ -77,9 +90,6 @@ def ingest(
     from skyloft.receivers.files.context import Options
     from skyloft.receivers.run import Ingest
 
-    if date and date.date() > datetime.now(UTC).date() + timedelta(days=1):
-        raise click.UsageError(f"--date {date:%F} is in the future; is it year, month, day?")
-    day = date.date() if date else None
     options = Options(
         callsign, day, payload and payload.strip(), timezone, altitude_unit, coordinates
     )

@@ -1,5 +1,6 @@
 """`hide`, `unhide` and `purge`."""
 
+import shlex
 import sys
 from typing import TYPE_CHECKING
 
@@ -33,7 +34,7 @@ def hide(
 ) -> None:
     """Take sentences out of every list, track and page.
 
-    Nothing is deleted. With no --until, what is stored now is hidden, and a later flight is not.
+    Nothing is deleted. With no --until, all up to now is hidden, and a later flight is not.
 
     Example: skyloft hide SKYLARK --until 2027-01-02T09:30
     """
@@ -43,7 +44,10 @@ def hide(
     if as_json:
         print_json({"hidden": count})
     else:
-        say(f"Sentences of {payload} hidden: {count}. `skyloft unhide` shows them again.")
+        undo = shlex.join(["skyloft", "unhide", payload])
+        say(f"Sentences of {payload} hidden: {count}. `{undo}` shows them again.")
+        if not until:
+            say("Whatever it sent up to now stays hidden, even if it is stored later.")
 
 
 @cli.command()

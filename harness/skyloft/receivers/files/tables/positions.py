@@ -86,6 +86,9 @@ class _Reader:
         # The option names a table's one payload, or picks one of several.
         self._wanted = None if exported and named else options.payload
         self._selecting = len(named) > 1
+        if self._selecting and self._wanted and self._wanted not in named:
+            spellings = {name.casefold(): name for name in sorted(named)}
+            self._wanted = spellings.get(self._wanted.casefold(), self._wanted)
         if not (named or self._wanted):
             raise header.lacks("it does not name the payload; give that with --payload NAME")
         used = {*places.columns, *clock.columns, self._heights.column, self._names}
