@@ -51,7 +51,7 @@ def hear_bench_test(settings, script):
 
 
 def test_a_teacher_can_follow_it(tmp_path, laptops, webhook):
-    start = datetime.now(UTC) + timedelta(minutes=2)
+    start = datetime.now(UTC) + timedelta(minutes=10)  # After `hide`, even on a slow machine.
     flight = simulate(1, start=start, interval=30, burst_altitude=31_000)
     sentences = list(flight.sentences("OAK1"))
     (tmp_path / "sdcard.log").write_text("".join(f"{text.strip()}\n" for _, text in sentences))
@@ -78,4 +78,5 @@ def test_a_teacher_can_follow_it(tmp_path, laptops, webhook):
     assert min(float(row["temperature (°C)"]) for row in rows) < -30
     assert {row["receivers"] for row in rows} == {"G0ABC, SDCARD", "SDCARD"}
     assert "test" in json.loads(webhook.posts[0])["title"].lower()
-    assert len(list(Archive(settings).track("OAK1"))) == len(sentences)
+    with Archive(Settings.load({"SKYLOFT_HOME": str(laptops[1])})) as restored:
+        assert len(list(restored.track("OAK1"))) == len(sentences)
