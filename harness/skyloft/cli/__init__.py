@@ -12,7 +12,6 @@ import click
 from skyloft.cli import commands
 from skyloft.errors import SkyloftError
 
-
 #: Who uses the commands of each module, in the order of `--help`.
 AUDIENCES = {
     "Running an archive": ["demo", "servers", "users", "backup", "replicate", "heal"],

@@ -1,16 +1,31 @@
 // Runs inside CouchDB, where it calls one function on each of some cases and says what happened.
 // CouchDB itself hides what a map throws, and gives no line for anything.
-/* global exports, require, emit:writable, start:writable, send:writable */
-/* global getRow:writable, provides:writable, registerType:writable */
-/* exported emit, start, send, getRow, provides, registerType */
+/* global exports, require */
 
 const GLOBAL = (function () {
   return this;
 })();
 
+// `this` is CouchDB's sandbox. On QuickJS each module has globals of its own, copied from there.
+let rows = [];
+this.emit = this.start = this.send = this.registerType = () => {};
+this.getRow = () => rows.shift() || null;
+this.provides = (type, render) => render();
+
 function freeze(value) {
   if (value && typeof value === "object") {
     Object.values(Object.freeze(value)).forEach(freeze);
+  }
+}
+
+// QuickJS does not say what is "not a function", but outside a `return` it points at the call.
+function nameCallee(design, thrown) {
+  const frame = /([^\s(]+):(\d+):(\d+)/.exec(thrown.stack);
+  if (frame && thrown.message === "not a function") {
+    const text = frame[1].split("/").reduce((parent, key) => Object(parent)[key], design);
+    const line = String(text).split("\n")[frame[2] - 1] || "";
+    const name = /(\w+)\s*\($/.exec(line.slice(0, frame[3]));
+    thrown.message = name ? `${name[1]} is not a function` : thrown.message;
   }
 }
 
@@ -22,11 +37,12 @@ function isCertain(thrown) {
   return thrown.name === "ReferenceError" || Boolean(missing && !isBuiltIn(missing[1]));
 }
 
-function describe(thrown) {
+function describe(design, thrown) {
   if (Array.isArray(thrown) && /^(compilation_error|invalid_require_path)$/.test(thrown[1])) {
     return { fault: String(thrown[2]).slice(0, 2000), certain: true };
   }
   if (thrown && thrown.name && thrown.stack) {
+    nameCallee(design, thrown);
     return { fault: String(thrown), stack: thrown.stack, certain: isCertain(thrown) };
   }
   const reason = thrown && (thrown.forbidden || thrown.unauthorized);
@@ -37,10 +53,7 @@ function describe(thrown) {
 }
 
 function attempt(design, request, args) {
-  const rows = (request.rows || []).slice();
-  emit = start = send = registerType = () => {};
-  getRow = () => rows.shift() || null;
-  provides = (type, render) => render();
+  rows = (request.rows || []).slice();
   if (request.frozen) {
     freeze(args);
   }
@@ -49,7 +62,7 @@ function attempt(design, request, args) {
     const value = args && loaded.apply(design, args);
     return { value: request.values ? value : Boolean(value) };
   } catch (thrown) {
-    return describe(thrown);
+    return describe(design, thrown);
   }
 }
 
