@@ -11,8 +11,10 @@ import pytest
 
 from skyloft import Archive, ChannelStore, SkyloftError
 from skyloft.alerts.courier import UAID
+from skyloft.alerts.ledger import Ledger
 from skyloft.alerts.sender import Sender
 from skyloft.alerts.subscriptions import Alerts
+from skyloft.archive import notes
 from skyloft.flights.simulation import simulate
 from tests.proxy import Proxy
 from tests.support import Http, account, background, eventually, received, run, sentence, unique
@@ -67,6 +69,11 @@ def drained(settings):
     return eventually(lambda: not ChannelStore(settings).channels(UAID))
 
 
+def texts(settings, payload):
+    docs = (row["doc"] for row in Ledger(settings).database.rows("_all_docs", include_docs=True))
+    return [doc["text"] for doc in docs if doc.get("payload") == payload and "text" in doc]
+
+
 def test_a_flight_sends_exactly_its_three_alerts(settings, topic):
     flight, store, alerts = Flight(settings), ChannelStore(settings), Alerts(settings)
     device = store.register(unique("c"), unique("u"))
@@ -81,6 +88,9 @@ def test_a_flight_sends_exactly_its_three_alerts(settings, topic):
             flight.upload(event)
             eventually(lambda count=count: len(topic.messages()) >= count)
         drained(settings)
+        assert len(texts(settings, flight.payload)) == 3
+        flight.archive.purge(payload=flight.payload)
+        eventually(lambda: not texts(settings, flight.payload))
     assert topic.titles() == flight.titled("lift-off", "burst", "landed")
     assert store.pending(device.uaid) == [replace(device, version=3)]
 
@@ -117,6 +127,8 @@ def test_a_signal_lost_in_flight_is_told_once_and_the_past_not_at_all(settings, 
     Flight(settings).upload()
     added = Alerts(settings).add(topic.url)
     Flight(settings, ago=timedelta(hours=4)).upload()
+    (being_purged := Flight(settings)).upload()
+    notes.write(being_purged.archive.database, "purge", being_purged.payload)
     log = tmp_path / "undated.log"
     log.write_text("".join(text.strip() + "\n" for _, text in Flight(settings).left))
     assert run(settings, "ingest", log, "--callsign", "M0XYZ").returncode == 0

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
 
+from skyloft.archive.notes import Notes
 from skyloft.couch import Database, Json
 from skyloft.flights.archive import Archive
 from skyloft.flights.history import History
@@ -63,6 +64,11 @@ def news(history: History, now: datetime, silence: float) -> list[Event]:
     """A payload's recent events, in the order in which they happened."""
     events = (event for flight in history.flights for event in _of(flight, now, silence))
     return [event for event in events if is_news(event.time, now)]
+
+
+def is_purged(notes: Notes, payload: str, time: float) -> bool:
+    """Whether the payload was purged after this time, in milliseconds."""
+    return any(time <= note["time"] for note in notes.about(payload, "purge"))
 
 
 def has_guessed_date(database: Database, history: History, event: Event) -> bool:

@@ -3,11 +3,15 @@
 Anyone who may read a CouchDB database may read all of it, so the addresses have one of their own.
 """
 
+import time
+
 from skyloft.alerts.events import Event
 from skyloft.couch import Database, Follower, Json
 from skyloft.flights.records import to_milliseconds
 from skyloft.policy import fold
 from skyloft.settings import Settings
+
+_WORDS = ("title", "text", "page")
 
 
 class Ledger:
@@ -38,10 +42,18 @@ class Ledger:
         return any(event.is_told_by(doc, silence) for doc in self._of_type("event"))
 
     def record(self, event: Event, words: Json | None) -> None:
-        """With no `words`, it is for nobody: it happened before anyone had asked."""
+        """With no `words`, it is for nobody: it was purged, or came before anyone had asked."""
         facts = {"payload": event.flight.payload, "kind": event.kind}
         doc = {"_id": event.id, "type": "event", "time": to_milliseconds(event.time), **facts}
-        self.save(doc | (words or {}) | {"raised": words is None})
+        self.save(doc | (words or {}) | {"raised": words is None, "recorded": time.time() * 1000})
+
+    def worded(self) -> list[Json]:
+        """The events whose text is kept."""
+        return [doc for doc in self._of_type("event") if "title" in doc]
+
+    def erase_words(self, doc: Json) -> None:
+        """The rest stays, so that the event is still known to have been told."""
+        self.save({key: doc[key] for key in doc if key not in _WORDS} | {"raised": True})
 
     def unraised(self) -> list[Json]:
         """Events that have yet to be put on their subscribers' channels, the earliest first."""

@@ -13,13 +13,14 @@ from datetime import UTC, datetime
 from skyloft.alerts import address, events, wording
 from skyloft.alerts.courier import Courier
 from skyloft.alerts.ledger import Ledger
+from skyloft.archive.notes import Notes
 from skyloft.channels.records import UnknownToken
 from skyloft.channels.store import ChannelStore
 from skyloft.couch import Json
 from skyloft.errors import SkyloftError, Unavailable
 from skyloft.flights.archive import Archive
 from skyloft.flights.live import PAUSE_SECONDS, RESET_PAUSE_SECONDS, Live
-from skyloft.flights.records import LOST_AFTER, to_datetime
+from skyloft.flights.records import LOST_AFTER, to_datetime, to_milliseconds
 from skyloft.retry import forever
 from skyloft.settings import Settings
 
@@ -54,6 +55,8 @@ class Sender:
             if self._ledger.refresh(0 if self._ledger.subscriptions() else _POLL_SECONDS):
                 self._collected = False
                 self._load_services()
+            if not self._live:
+                self._erase_purged()
             self._raise()
             if self._ledger.subscriptions():
                 self._watch()
@@ -75,6 +78,8 @@ class Sender:
         change = self._live.poll(_POLL_SECONDS)
         if change.error:
             raise Unavailable(change.error)
+        if change.reset or any(doc.get("kind") == "purge" for doc in change.documents):
+            self._erase_purged()
         now = datetime.now(UTC)
         arrivals = [p for p, last in change.times.items() if now - to_datetime(last) <= events.NEWS]
         if change.reset:
@@ -99,8 +104,19 @@ class Sender:
                 continue
             if events.has_guessed_date(self._archive.database, history, event):
                 self._guessed.add(event.id)
-            else:
-                self._ledger.record(event, wording.describe(event, history))
+                continue
+            # While a purge is under way, what is left of a flight can look like new events.
+            notes = Notes.load(self._archive.database)
+            purged = events.is_purged(notes, payload, to_milliseconds(event.time))
+            self._ledger.record(event, None if purged else wording.describe(event, history))
+
+    def _erase_purged(self) -> None:
+        """An alert's text holds positions. Without it, one that is still waiting is dropped."""
+        if worded := self._ledger.worded():
+            notes = Notes.load(self._archive.database)
+            for doc in worded:
+                if events.is_purged(notes, doc["payload"], doc.get("recorded", doc["time"])):
+                    self._ledger.erase_words(doc)
 
     def _is_dealt_with(self, event: events.Event) -> bool:
         return event.id in self._guessed or self._ledger.knows(event, self._silence)
