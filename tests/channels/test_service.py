@@ -141,6 +141,7 @@ async def test_what_is_not_the_protocol_does_no_harm(push, store):
             await device.socket.send_str(text)
         await device.send("ack", updates=[7, {"channelID": []}, {"channelID": "c"}])
         assert (await device.ping(), store.get(early)) == ([], None)
+        assert "ignored an ack" in push.output()
         for chid in (None, 7, "", "a b", "é", "x" * 257):
             assert (await device.ask("register", channelID=chid))["status"] == 400
 

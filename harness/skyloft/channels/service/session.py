@@ -75,6 +75,8 @@ class Session:
             hello_due.reschedule(None)
             await self._hello(message.get("uaid"), message.get("channelIDs"))
         elif kind == "ack":
+            if not cleared:
+                self._ignore("an ack whose `updates` match no unacknowledged notification")
             await asyncio.gather(*map(self._acknowledge, cleared, cleared.values()))
         else:
             chid = message.get("channelID")

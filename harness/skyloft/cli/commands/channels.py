@@ -66,7 +66,12 @@ def notify(token: str, version: int | None, as_json: bool) -> None:
 
     Example: skyloft channel notify "$TOKEN" 7
     """
-    raised = _store().notify(token, version)
+    from skyloft.channels.records import UnknownToken
+
+    try:
+        raised = _store().notify(token, version)
+    except UnknownToken as error:
+        raise SkyloftError(f"{error}; `skyloft channel show CHID` gives a channel's") from None
     if as_json:
         print_json(_plain(raised))
     else:
@@ -101,7 +106,12 @@ def ack(uaid: str, chid: str, version: int, as_json: bool) -> None:
 
     Example: skyloft channel ack phone-1 mail 7
     """
-    cleared = _store().acknowledge(uaid, chid, version)
+    from skyloft.channels.records import UnknownChannel
+
+    try:
+        cleared = _store().acknowledge(uaid, chid, version)
+    except UnknownChannel as error:
+        raise SkyloftError(f"{error}; the uaid comes first, and then the chid") from None
     if as_json:
         print_json({"cleared": cleared})
     else:
@@ -123,7 +133,8 @@ def show(chid: str | None, token: str | None, uaid: str | None, as_json: bool) -
     if uaid is not None:
         _print_all(_store().channels(uaid), as_json, "This uaid has no channels.")
     elif not (found := _store().get(chid) if chid else _store().get_by_token(token or "")):
-        raise SkyloftError(f"no channel has this {'chid' if chid else 'token'}")
+        what = "chid; for a device's channels, give --uaid" if chid else "token"
+        raise SkyloftError(f"no channel has this {what}")
     elif as_json:
         print_json(_plain(found))
     else:
@@ -141,7 +152,7 @@ def remove(uaid: str, chids: tuple[str, ...], everything: bool, as_json: bool) -
     Example: skyloft channel remove phone-1 mail
     """
     if bool(chids) == everything:
-        raise click.UsageError("Name the channels to remove, or give --all.")
+        raise click.UsageError("After the uaid, name the channels to remove, or give --all.")
     removed = _store().remove_uaid(uaid) if everything else _store().remove(uaid, chids)
     if as_json:
         print_json({"removed": removed})
