@@ -115,7 +115,7 @@ class Sender:
         if worded := self._ledger.worded():
             notes = Notes.load(self._archive.database)
             for doc in worded:
-                if events.is_purged(notes, doc["payload"], doc.get("recorded", doc["time"])):
+                if events.is_purged(notes, doc["payload"], doc.get("recorded", 0)):
                     self._ledger.erase_words(doc)
 
     def _is_dealt_with(self, event: events.Event) -> bool:
