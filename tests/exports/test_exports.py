@@ -115,9 +115,8 @@ def whole(shared_settings):
 def test_the_spreadsheet_has_times_rates_units_and_rows_with_no_fix(whole):
     flight, export = whole
     rows = list(csv.DictReader(io.StringIO(export("csv"))))
-    assert ",".join(rows[0]).startswith(
-        "time,latitude,longitude,altitude,receivers,elapsed,ascent_rate,temperature (°C),battery (V)"
-    )
+    assert list(rows[0])[:5] == ["time", "latitude", "longitude", "altitude", "receivers"]
+    assert list(rows[0])[5:9] == ["elapsed", "ascent_rate", "temperature (°C)", "battery (V)"]
     assert float(rows[0]["elapsed"]) == (NOON - flight.launch.time).total_seconds()
     assert 3 < float(rows[100]["ascent_rate"]) < 8
     unplaced = [(row["altitude"], row["temperature (°C)"]) for row in rows if not row["latitude"]]

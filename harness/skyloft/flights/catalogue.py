@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 
 import orjson
 
-from skyloft.archive.notes import Notes
+from skyloft.archive.notes import EVER, Notes
 from skyloft.archive.store import Store
 from skyloft.couch import Follower, Json
 from skyloft.flights import changes, views
@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 
 # Reading a change costs about as much as reading this many rows of the view.
 CHANGE_COST = 6
+# Up to this many payloads are counted one by one, which is quicker than counting all.
+FEW = 50
 
 
 @cache
@@ -81,8 +83,8 @@ class Catalogue:
         stamp = [_edition(), *(str(about.get(key)) for key in keys)]
         if stamp == self._stamp:
             return False
-        rows = views.row_counts(self._database)
         touched = self._touched(stamp)
+        rows = self._recount(touched)
         self._summaries = {
             name: summary
             for name, summary in self._summaries.items()
@@ -90,6 +92,17 @@ class Catalogue:
         }
         self._stamp, self._rows = stamp, rows
         return True
+
+    def _recount(self, touched: set[str] | None) -> dict[str, int]:
+        """Each payload's number of rows. While the total adds up, the untouched ones' stand."""
+        if touched is not None and len(touched) <= FEW:
+            ranges = [{"startkey": [name], "endkey": [name, EVER]} for name in touched]
+            pages = self._database.pages(views.READINGS, [{}, *ranges])
+            total, *counts = (sum(row["value"] for row in page) for page in pages)
+            rows = self._rows | dict(zip(touched, counts, strict=True))
+            if sum(rows.values()) == total:
+                return {name: rows[name] for name in sorted(rows) if rows[name]}
+        return views.row_counts(self._database)
 
     def _touched(self, stamp: list[str]) -> set[str] | None:
         """The payloads that have changed, or None if it is quicker to suppose that all have."""
