@@ -69,7 +69,7 @@ class Accounts:
         """Give an account more callsigns. Its password stays."""
         user = self._get(name)
         user["roles"] = list(dict.fromkeys(user["roles"] + [CALLSIGN_ROLE + c for c in callsigns]))
-        self._check_free(name, _callsigns(user))
+        self._check_free(name, callsigns_of(user))
         self._users.put(user)
         self.publish_callsigns()
 
@@ -88,7 +88,7 @@ class Accounts:
 
     def all(self) -> list[Account]:
         """Every account that has one of skyloft's roles."""
-        return [Account(u["name"], [*_roles(u)], _callsigns(u)) for u in self._documents()]
+        return [Account(u["name"], [*_roles(u)], callsigns_of(u)) for u in self._documents()]
 
     def exportable(self, revisions: list[Json]) -> list[Json]:
         """Of these from `_users`, the accounts' own, but for this folder's services."""
@@ -161,7 +161,8 @@ def _roles(user: Json) -> list[Role]:
     return [Role(role) for role in user.get("roles", ()) if role in list(Role)]
 
 
-def _callsigns(user: Json) -> list[str]:
+def callsigns_of(user: Json) -> list[str]:
+    """For an account's document, or its user context."""
     return [r.removeprefix(CALLSIGN_ROLE) for r in user["roles"] if r.startswith(CALLSIGN_ROLE)]
 
 

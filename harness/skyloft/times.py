@@ -1,10 +1,11 @@
-"""Reading the dates and times that users type."""
+"""Times: as users type them, as we write them, and in Unix milliseconds, as the views have them."""
 
 import re
-from datetime import UTC, date, datetime, time
+from datetime import UTC, date, datetime, time, timedelta
 
 from skyloft.errors import SkyloftError
 
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 # Wide enough for any point, and leaving room for arithmetic.
 _EARLIEST, _LATEST = datetime(1900, 1, 1, tzinfo=UTC), datetime(9000, 1, 1, tzinfo=UTC)
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[T ]+(\d\d?)(?=:))?")
@@ -12,6 +13,25 @@ _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[T ]+(\d\d?)(?=:))?
 
 class BadTime(SkyloftError):
     """A time that cannot be read."""
+
+
+def aware(when: datetime) -> datetime:
+    """A time with no zone is in UTC."""
+    return when if when.tzinfo else when.replace(tzinfo=UTC)
+
+
+def to_datetime(milliseconds: float) -> datetime:
+    return _EPOCH + timedelta(0, 0, 0, round(milliseconds))
+
+
+def to_milliseconds(when: datetime) -> int:
+    return round(when.timestamp() * 1000)
+
+
+def rfc3339(when: datetime) -> str:
+    """In UTC, and with milliseconds only if there are any."""
+    precision = "milliseconds" if when.microsecond >= 1000 else "seconds"
+    return when.astimezone(UTC).isoformat(timespec=precision)[:-6] + "Z"
 
 
 def moment(text: str, of_day: time = time.min) -> datetime:
@@ -24,7 +44,7 @@ def moment(text: str, of_day: time = time.min) -> datetime:
             found = datetime.fromisoformat(tidy)
     except ValueError:
         raise BadTime(f"{text[:40]!r} is not like 2027-01-02 or 2027-01-02T12:00:00Z") from None
-    return min(max(found.replace(tzinfo=found.tzinfo or UTC), _EARLIEST), _LATEST)
+    return min(max(aware(found), _EARLIEST), _LATEST)
 
 
 def span(since: str | None, until: str | None) -> tuple[datetime | None, datetime | None]:

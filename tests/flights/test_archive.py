@@ -10,12 +10,12 @@ import pytest
 
 from skyloft import Archive, SkyloftError
 from skyloft.archive.notes import NoteRefused
-from skyloft.flights import addresses, views
+from skyloft.flights import views
 from skyloft.flights.live import Live
 from skyloft.flights.records import NoFlight, Phase
 from skyloft.flights.simulation import simulate
 from skyloft.receivers.record import reception
-from tests.support import account, doc_id, eventually, position, received, run, sentence, unique
+from tests.support import account, doc_id, position, received, run, sentence, unique
 
 NOON = datetime(2020, 6, 1, 12, tzinfo=UTC)
 FLOWN = simulate(1, NOON, interval=90, wait=300, rest=300)
@@ -94,7 +94,7 @@ def test_an_address_outlives_older_flights_and_earlier_points(shared, name):
     shared.add_many(flight)
     older, whole = shared.flights(name)
     assert shared.flight(name, first.address) == shared.flight(name, "2020-06-01") == whole
-    assert (shared.flight(name, 1), addresses.same(first, whole)) == (older, True)
+    assert shared.flight(name, 1) == older
     for nothing in (3, 0, "20200520T120000Z", "2020-06-01T11:00Z", "rubbish"):
         with pytest.raises(NoFlight, match="has 2"):
             shared.flight(name, nothing)
@@ -155,17 +155,23 @@ def test_feeding_it_bit_by_bit_and_shuffled_is_like_feeding_it_at_once(shared, n
     assert live.poll().reset and live.history(name).kept.all()
 
 
-def test_subscribers_hear_of_sentences_notes_and_listeners(shared, name):
-    told = []
-    with Live(shared) as live:
-        live.subscribe(told.append)
-        assert name not in [payload.name for payload in live.payloads()]
-        shared.add_many([*messages(name), position(name)])
-        eventually(lambda: any(change.documents for change in told))
-        eventually(lambda: any(f.payload == name and f.landing for f in live.flights()))
-        shared.name_flight(name, 1, "Named")
-        eventually(lambda: live.history(name).flights[0].name == "Named")
-    assert any(name in change.payloads for change in told) and not any(c.reset for c in told)
+def test_a_poll_tells_of_notes_and_listeners_and_lets_unheard_names_go(shared, name, monkeypatch):
+    live = Live(shared)
+    assert live.poll().reset and name not in [flight.payload for flight in live.flights()]
+    shared.add_many([*messages(name), position(name)])
+    change = live.poll()
+    assert (change.payloads, [doc["data"]["callsign"] for doc in change.documents]) == (
+        {name},
+        [name],
+    )
+    assert [bool(f.landing) for f in live.flights() if f.payload == name] == [True]
+    shared.name_flight(name, 1, "Named")
+    assert (live.poll().payloads, live.history(name).flights[0].name) == ({name}, "Named")
+
+    live.history("UNHEARD")
+    monkeypatch.setattr("skyloft.flights.live.IDLE_SECONDS", 0)
+    live.poll()
+    assert (live.is_read(name), live.is_read("UNHEARD")) == (True, False)
 
 
 def test_only_an_admin_corrects_the_model(shared, shared_settings, name):

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from skyloft.flights.model import Bound
-from skyloft.flights.records import Phase, to_milliseconds
+from skyloft.flights.records import Phase
 from skyloft.flights.simulation import simulate
+from skyloft.times import to_milliseconds
 from tests.flights.damage import analysed, ordered, rows
 
 HOUR = 3_600_000

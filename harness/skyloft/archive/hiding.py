@@ -4,14 +4,12 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 
 from skyloft.archive import notes
-from skyloft.archive.notes import EVER, Notes
-from skyloft.couch import Database, Json
+from skyloft.archive.notes import Notes
+from skyloft.archive.queries import EVER, READINGS, latest
+from skyloft.archive.queries import stretch as stretch
+from skyloft.couch import Database
 from skyloft.errors import SkyloftError
-
-
-def stretch(payload: str, since: int = -EVER, until: int = EVER) -> Json:
-    """The query for a payload's rows in the readings view. Both ends are included."""
-    return {"startkey": [payload, since], "endkey": [payload, until, EVER]}
+from skyloft.times import aware, to_milliseconds
 
 
 def hide(
@@ -21,11 +19,10 @@ def hide(
     until: datetime | None,
     reason: str | None,
 ) -> int:
-    newest = {"startkey": [payload, EVER], "endkey": [payload], "descending": True, "limit": 1}
-    if not (rows := database.page("archive/readings", **newest, reduce=False)):
+    if not (rows := database.page(READINGS, **latest(stretch(payload)))):
         raise SkyloftError(f"no payload {payload!r} has been heard; see `skyloft payloads`")
     first = _milliseconds(since, -EVER)
-    last = _milliseconds(until, max(rows[0]["key"][1], _milliseconds(datetime.now(UTC), 0)))
+    last = _milliseconds(until, max(rows[0]["key"][1], to_milliseconds(datetime.now(UTC))))
     notes.write(database, "hide", payload, since=first, until=last, reason=reason)
     return _count(database, payload, [(first, last)])
 
@@ -40,11 +37,9 @@ def unhide(database: Database, payload: str, since: datetime | None, until: date
 
 
 def _milliseconds(moment: datetime | None, default: int) -> int:
-    if moment is None:
-        return default
-    return round(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() * 1000)
+    return to_milliseconds(aware(moment)) if moment else default
 
 
 def _count(database: Database, payload: str, ranges: Iterable[tuple[int, int]]) -> int:
-    counts = database.pages("archive/readings", [stretch(payload, *each) for each in ranges])
+    counts = database.pages(READINGS, [stretch(payload, *each) for each in ranges])
     return sum(row["value"] for rows in counts for row in rows)

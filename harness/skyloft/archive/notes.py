@@ -10,14 +10,12 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any, Literal, Self
 
+from skyloft.archive.queries import EVER
 from skyloft.couch import Database, Json
 from skyloft.errors import CouchError, SkyloftError
 from skyloft.policy import NOTE_PREFIX
 
 Kind = Literal["hide", "unhide", "flight", "expect", "purge"]
-
-#: Before and after every time that a sentence can have.
-EVER = 2**53 - 1
 
 
 class NoteRefused(SkyloftError):

@@ -12,15 +12,15 @@ import orjson
 
 from skyloft.archive import notes
 from skyloft.archive.calls import lists
-from skyloft.archive.hiding import stretch
 from skyloft.archive.notes import Notes
+from skyloft.archive.queries import POSITIONS, READINGS, counts, stretch
 from skyloft.couch import Database, Json
 from skyloft.errors import SkyloftError
 from skyloft.policy import NOTE_PREFIX, fold
 from skyloft.retry import until_settled
 
 _BATCH = 400
-_BY_CALLSIGN = ("archive/receptions", "archive/listener_positions", "archive/listener_info")
+_BY_CALLSIGN = ("archive/receptions", POSITIONS, "archive/listener_info")
 
 
 class Purge:
@@ -35,9 +35,9 @@ class Purge:
 
     def ids(self) -> set[str]:
         """The documents that hold something of it now."""
-        ranges = [("archive/readings", self._payload)] if self._payload else []
+        ranges = [(READINGS, self._payload)] if self._payload else []
         for view in _BY_CALLSIGN if self._listener else ():
-            spellings = (row["key"][0] for row in self._database.rows(view, group_level=1))
+            spellings = counts(self._database, view)
             ranges += [(view, c) for c in spellings if fold(c) == fold(self._listener or "")]
         return {
             row["id"]
@@ -54,7 +54,7 @@ class Purge:
         ids = self.ids()
         _apply(database, [note], ids)
         # Until they are compacted, the files still hold the old revisions and rows.
-        database.page("archive/readings", limit=0)
+        database.page(READINGS, limit=0)
         for path in ("/_compact", "/_compact/archive"):
             database.request("POST", path)
         return len(ids)

@@ -17,7 +17,7 @@ AUDIENCES = {
     "Running an archive": ["demo", "servers", "users", "backup", "replicate", "heal"],
     "Getting telemetry in": ["listen", "ingest", "payload"],
     "Following a flight": ["read", "predict", "flight", "alerts", "withdraw"],
-    "Developing for CouchDB": ["new", "deploy"],
+    "Developing for CouchDB": ["deploy"],
     "Running a push service": ["channels", "mirror"],
 }
 

@@ -1,4 +1,4 @@
-"""Options that take a length of time, such as 90s or 30d."""
+"""Options that take a stretch of time: its two ends, or a length such as 90s or 30d."""
 
 import re
 from collections.abc import Callable
@@ -8,6 +8,11 @@ import click
 
 F = TypeVar("F", bound=Callable[..., Any])
 _UNITS = {"d": 86_400, "h": 3_600, "m": 60, "s": 1}
+
+since_option = click.option("--since", metavar="TIME", help="From this date or time on, in UTC.")
+until_option = click.option(
+    "--until", metavar="TIME", help="Up to and including this date or time."
+)
 
 
 def time_option(

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
 from skyloft.flights.records import Flight, NoFlight
+from skyloft.times import aware
 
 # What a payload does on the ground this long before or after a flight is no flight of its own.
 LAUNCH_DAY = timedelta(hours=12)
@@ -16,11 +17,6 @@ _SECOND = timedelta(seconds=1)
 
 def address(start: datetime) -> str:
     return f"{start:%Y%m%dT%H%M%SZ}"
-
-
-def same(one: Flight, other: Flight) -> bool:
-    """Whether these are one flight, seen at two stages."""
-    return one.payload == other.payload and one.start <= other.end and other.start <= one.end
 
 
 def at(flights: Sequence[Flight], time: datetime, lead: timedelta = LAUNCH_DAY) -> Flight | None:
@@ -54,5 +50,5 @@ def _by_time(flights: Sequence[Flight], text: str) -> list[Flight]:
         return [f for f in flights if f.start.date() <= time.date() <= f.end.date()]
     # An address that was given out during a bench test goes on to mean the flight that followed.
     lead = LAUNCH_DAY if _ADDRESS.fullmatch(text) else _SECOND
-    found = at(flights, time if time.tzinfo else time.replace(tzinfo=UTC), lead)
+    found = at(flights, aware(time), lead)
     return [found] if found else []

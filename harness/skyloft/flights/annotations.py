@@ -7,7 +7,8 @@ from skyloft.archive.configurations import FlightName
 from skyloft.archive.notes import Notes
 from skyloft.couch import Json
 from skyloft.flights import addresses
-from skyloft.flights.records import Expectation, Flight, to_datetime, to_milliseconds
+from skyloft.flights.records import Expectation, Flight
+from skyloft.times import to_datetime, to_milliseconds
 
 # In milliseconds: later than any sentence, and early enough to be a date.
 _LATEST = 10**14
@@ -65,6 +66,5 @@ def heart(flight: Flight) -> int:
     """A time that will stay within a flight, however its ends move."""
     if flight.burst or not flight.flew:
         return to_milliseconds(flight.burst.time if flight.burst else flight.end)
-    first = flight.launch.time if flight.launch else flight.start
     last = flight.landing.time if flight.landing else flight.end
-    return to_milliseconds(first + (last - first) / 2)
+    return to_milliseconds(flight.began + (last - flight.began) / 2)

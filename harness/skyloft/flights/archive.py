@@ -5,11 +5,12 @@ import hashlib
 import itertools
 from collections.abc import Iterator
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 
 from skyloft.archive import notes
-from skyloft.archive.notes import EVER, Notes
+from skyloft.archive.notes import Notes
+from skyloft.archive.queries import EVER, counts
 from skyloft.archive.store import Store
 from skyloft.couch import Database
 from skyloft.errors import SkyloftError
@@ -25,10 +26,9 @@ from skyloft.flights.records import (
     Point,
     Prediction,
     Reading,
-    to_datetime,
-    to_milliseconds,
 )
 from skyloft.settings import Settings
+from skyloft.times import aware, to_datetime, to_milliseconds
 
 if TYPE_CHECKING:
     from skyloft.flights.history import History
@@ -110,7 +110,7 @@ class Archive(Store):
         """Raise an error that suggests what was meant, unless the payload has been heard."""
         if summary.payloads_in(self.catalogue.summaries(payload).values()):
             return
-        names = {name.upper(): name for name in views.row_counts(self.database) if name}
+        names = {name.upper(): name for name in counts(self.database) if name}
         if payload in names.values():
             raise SkyloftError(f"all of {payload!r} is hidden; see `skyloft unhide --help`")
         similar = difflib.get_close_matches(payload.upper(), names, 1)
@@ -119,8 +119,7 @@ class Archive(Store):
 
     def last_heard(self) -> dict[str, datetime]:
         """Each payload's latest sentence, even if it is hidden or wrong. Nothing is analysed."""
-        rows = views.last_rows(self.database, views.READINGS)
-        return {row["key"][0]: to_datetime(row["key"][1]) for row in rows if row["key"][0]}
+        return {name: to_datetime(time) for name, time in views.last_heard(self.database).items()}
 
     def listeners(self) -> Iterator[Listener]:
         """Every callsign that has uploaded anything, by name."""
@@ -141,7 +140,7 @@ class Archive(Store):
         `expectation` is tried in place of the payload's own. Raises `NoPrediction`.
         """
         history = self.history(payload)
-        return (history.until(_aware(at)) if at else history).predict(None, expectation)
+        return (history.until(aware(at)) if at else history).predict(None, expectation)
 
     def expectation(self, payload: str) -> Expectation:
         return Annotations.of(Notes.load(self.database), payload).expectation
@@ -171,7 +170,7 @@ class Archive(Store):
     ) -> Flight:
         """Make one flight of all from `start` to `end`. With neither, the model decides again."""
         flight = self.flight(payload, which)
-        start, end = start and _aware(start), end and _aware(end)
+        start, end = start and aware(start), end and aware(end)
         first, last = start or flight.start, end or flight.end
         if first > last:
             raise SkyloftError(f"the flight would start at {first:%F %TZ}, after its end")
@@ -208,7 +207,3 @@ class Archive(Store):
         history = views.history(self, payload)
         self._recent = key, history
         return history
-
-
-def _aware(time: datetime) -> datetime:
-    return time if time.tzinfo else time.replace(tzinfo=UTC)

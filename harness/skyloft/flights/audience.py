@@ -6,16 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skyloft.archive.notes import EVER
+from skyloft.archive.queries import POSITIONS, counts, latest, stretch
 from skyloft.couch import Database, Json
 from skyloft.flights import physics
 from skyloft.flights.history import History
+from skyloft.flights.listeners import has_fix
 from skyloft.flights.model.fixes import nearest
 from skyloft.flights.physics import Floats
-from skyloft.flights.records import Flight, FlightListener, Signal, to_datetime, to_milliseconds
+from skyloft.flights.records import Flight, FlightListener, Signal
 from skyloft.policy import fold
+from skyloft.times import to_datetime, to_milliseconds
 
-_VIEW = "archive/listener_positions"
 # In milliseconds: a chase car's position is taken as its place for this long before and after.
 CAR_STAYS = 30 * 60_000
 # In metres: a chase car that heard nothing had a part in a flight if it came this near its end.
@@ -77,19 +78,18 @@ def _listed(history: History, heard: dict[str, _Heard], end: int) -> list[Flight
 def _whereabouts(database: Database, flight: Flight) -> dict[str, _Whereabouts]:
     """Positions during the flight, with the last before it and the first after it."""
     since, until = to_milliseconds(flight.since), to_milliseconds(flight.until)
-    names = [row["key"][0] for row in database.rows(_VIEW, group_level=1)]
     ranges: list[Json] = [
         query | {"reduce": False}
-        for name in names
+        for name in counts(database, POSITIONS)
         for query in (
-            {"startkey": [name, since - 1], "endkey": [name], "descending": True, "limit": 1},
-            {"startkey": [name, since], "endkey": [name, until]},
-            {"startkey": [name, until + 1], "endkey": [name, EVER], "limit": 1},
+            latest(stretch(name, until=since - 1)),
+            stretch(name, since, until),
+            stretch(name, until + 1) | {"limit": 1},
         )
     ]
     rows: dict[str, list[Json]] = defaultdict(list)
-    for row in (row for page in database.pages(_VIEW, ranges) for row in page):
-        if any(row["value"][:2]):  # A GPS with no fix reports 0, 0.
+    for row in (row for page in database.pages(POSITIONS, ranges) for row in page):
+        if has_fix(row):
             rows[fold(row["key"][0])].append(row)
     return {
         key: _Whereabouts(

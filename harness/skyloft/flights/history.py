@@ -13,17 +13,9 @@ from skyloft.flights.annotations import Annotations
 from skyloft.flights.model import REASONS, Analysis, Bound, Course, analyse
 from skyloft.flights.model.cleaning import Verdicts
 from skyloft.flights.physics import Floats, Mask
-from skyloft.flights.records import (
-    Expectation,
-    Flight,
-    NoPrediction,
-    Point,
-    Prediction,
-    Reading,
-    to_datetime,
-    to_milliseconds,
-)
+from skyloft.flights.records import Expectation, Flight, NoPrediction, Point, Prediction, Reading
 from skyloft.flights.transmissions import CLOCKS, Transmission, from_row, merge, once_each, order
+from skyloft.times import to_datetime, to_milliseconds
 
 
 def _columns(transmissions: list[Transmission]) -> Floats:
@@ -96,10 +88,6 @@ class History:
     def ascent_rate(self) -> Floats:
         return self._analysis.ascent_rate
 
-    @property
-    def speed(self) -> Floats:
-        return self._analysis.speed
-
     def span(self, start: datetime | None = None, end: datetime | None = None) -> slice:
         """The transmissions between two times, both included."""
         first = int(self.time.searchsorted(to_milliseconds(start))) if start else 0
@@ -122,16 +110,13 @@ class History:
             heard = list(receivers), dict(signals or ()), dict(fields), text, count, rate, reason
             yield Reading(to_datetime(time), latitude, longitude, altitude, *heard)
 
-    def points(
-        self, start: datetime | None = None, end: datetime | None = None, all: bool = False
-    ) -> Iterator[Point]:
-        """The track. With `all`, the points that were left out are in it too."""
-        return (point for point, _ in self.sourced_points(start, end, all))
-
     def sourced_points(
         self, start: datetime | None, end: datetime | None, all: bool
     ) -> Iterator[tuple[Point, list[Transmission]]]:
-        """Each point with its transmissions: those with one time and position make one point."""
+        """Each point with its transmissions: those with one time and position make one point.
+
+        With `all`, the points that were left out are there too.
+        """
         moment = None
         current: dict[object, tuple[Point, list[Transmission]]] = {}
         for each, rate, reason in self._judged(self.span(start, end)):

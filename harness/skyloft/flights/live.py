@@ -1,23 +1,17 @@
 """The archive as it changes, for services that watch flights."""
 
-import logging
 import threading
 import time
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Self
 
 from skyloft.couch import Follower, Json
 from skyloft.errors import SkyloftError
 from skyloft.flights import changes, summary, views
 from skyloft.flights.archive import Archive
 from skyloft.flights.history import History
-from skyloft.flights.records import Flight, Payload
+from skyloft.flights.records import Flight
 from skyloft.flights.summary import Summary
 
-log = logging.getLogger(__name__)
-
-HEARTBEAT_SECONDS = 3
 # Changes gather for this long, so that a busy gateway is not asked about each one.
 PAUSE_SECONDS, RESET_PAUSE_SECONDS = 0.2, 0.7
 # With more changes than this waiting, it is cheaper to read again what is being watched.
@@ -52,9 +46,9 @@ class _Watched:
 
 
 class Live:
-    """Reads a payload once, and keeps it up to date from the changes feed. Threads can share it.
+    """Reads a payload once, and keeps it up to date from the changes feed.
 
-    Either `start` it and `subscribe`, or call `poll` in a loop of your own.
+    One thread calls `poll` in a loop, and any may read.
     """
 
     def __init__(self, archive: Archive) -> None:
@@ -67,33 +61,6 @@ class Live:
         self._summaries: dict[str, Summary] | None = None
         self._stale: set[str] = set()
         self._resets = 0
-        self._subscribers: list[Callable[[Change], None]] = []
-        self._stop = threading.Event()
-
-    def __enter__(self) -> Self:
-        self.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def start(self) -> None:
-        """If CouchDB is not answering, subscribers are told, and it is tried again."""
-        self.close()
-        self._stop = threading.Event()
-        try:
-            self._restart()
-        except SkyloftError:
-            self._feed = None
-        threading.Thread(target=self._follow, args=(self._stop,), daemon=True).start()
-
-    def close(self) -> None:
-        self._stop.set()
-
-    def subscribe(self, callback: Callable[[Change], None]) -> Callable[[], None]:
-        """`callback` is called on the follower's thread. Returns what ends the subscription."""
-        self._subscribers.append(callback)
-        return lambda: self._subscribers.remove(callback)
 
     def history(self, payload: str) -> History:
         """The same object until the payload changes."""
@@ -123,9 +90,6 @@ class Live:
         """Every payload's, the earliest first."""
         return summary.flights_in(self._listed())
 
-    def payloads(self) -> list[Payload]:
-        return summary.payloads_in(self._listed())
-
     def poll(self, wait: float = 0) -> Change:
         """Take in what has changed, waiting up to `wait` seconds for something to."""
         feed = self._feed
@@ -134,8 +98,6 @@ class Live:
                 return self._restart()
             page = next(feed.pages(wait))
             changed = None if len(page.rows) > BULK else changes.read(self._database, page.rows)
-            if feed is not self._feed:
-                return Change()
             if changed is None or changed.deletions or changed.sweeping:
                 return self._restart(changed.documents if changed else None)
         except SkyloftError as error:
@@ -175,10 +137,12 @@ class Live:
         return Change(frozenset(payloads), times, changed.documents)
 
     def _idle(self) -> set[str]:
-        if sum(len(w.times) + len(w.waiting) for w in self._watched.values()) <= TRANSMISSIONS:
-            return set()
+        """Anybody can ask for any name, so one with no sentences is never kept for long."""
+        held = {name: len(w.times) + len(w.waiting) for name, w in self._watched.items()}
+        crowded = sum(held.values()) > TRANSMISSIONS
         long_ago = time.monotonic() - IDLE_SECONDS
-        return {name for name, watched in self._watched.items() if watched.asked < long_ago}
+        idle = (name for name, watched in self._watched.items() if watched.asked < long_ago)
+        return {name for name in idle if crowded or not held[name]}
 
     def _listed(self) -> list[Summary]:
         with self._listing:
@@ -192,14 +156,3 @@ class Live:
                 if resets == self._resets:
                     self._summaries = summaries
             return list(summaries.values())
-
-    def _follow(self, stop: threading.Event) -> None:
-        pause = 0.0
-        while not stop.wait(pause):
-            change = self.poll(HEARTBEAT_SECONDS)
-            for callback in [] if stop.is_set() else list(self._subscribers):
-                try:
-                    callback(change)
-                except Exception:
-                    log.exception("a subscriber to the archive's changes failed")
-            pause = RESET_PAUSE_SECONDS if change.error or change.reset else PAUSE_SECONDS

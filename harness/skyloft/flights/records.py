@@ -1,27 +1,19 @@
 """What is known of payloads, their flights and their listeners. Units are metres and seconds."""
 
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import Any
 
 from skyloft.errors import SkyloftError
-
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+from skyloft.times import to_datetime as to_datetime
+from skyloft.times import to_milliseconds as to_milliseconds
 
 #: A payload in the air that has been silent for this many seconds is lost.
 LOST_AFTER = 600
 
 #: Signal-to-noise ratio in dB, strength in dBm and frequency in Hz.
 Signal = tuple[float | None, float | None, float | None]
-
-
-def to_datetime(milliseconds: float) -> datetime:
-    return _EPOCH + timedelta(0, 0, 0, round(milliseconds))
-
-
-def to_milliseconds(time: datetime) -> int:
-    return round(time.timestamp() * 1000)
 
 
 class NoFlight(SkyloftError):
@@ -40,6 +32,10 @@ class Phase(StrEnum):
     FLOATING = "floating"
     DESCENDING = "descending"
     LANDED = "landed"
+
+    @property
+    def aloft(self) -> bool:
+        return self not in {Phase.GROUND, Phase.LANDED}
 
 
 @dataclass(frozen=True)
@@ -114,6 +110,11 @@ class Flight:
     def flew(self) -> bool:
         return self.phase is not Phase.GROUND
 
+    @property
+    def began(self) -> datetime:
+        """The time of lift-off or, if that was not heard, of the first point."""
+        return self.launch.time if self.launch else self.start
+
     def lost(self, now: datetime, silence: float = LOST_AFTER) -> Place | None:
         """Its last place, if it has since gone unheard in the air for `silence` seconds.
 
@@ -121,8 +122,7 @@ class Flight:
         """
         usual = (self.end - self.start).total_seconds() / max(self.points - 1, 1)
         limit = timedelta(seconds=silence * max(usual / 120, 1))
-        aloft = self.phase not in {Phase.GROUND, Phase.LANDED}
-        return self.last if aloft and now - self.until >= limit else None
+        return self.last if self.phase.aloft and now - self.until >= limit else None
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,8 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 from skyloft.couch import Json
-from skyloft.flights.records import Flight, Payload, Phase, Place, to_datetime
+from skyloft.flights.records import Flight, Payload, Phase, Place
+from skyloft.times import to_datetime
 
 if TYPE_CHECKING:
     from skyloft.flights.history import History

@@ -4,8 +4,8 @@ import itertools
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from skyloft.archive.hiding import stretch
-from skyloft.archive.notes import EVER, Notes
+from skyloft.archive.notes import Notes
+from skyloft.archive.queries import EVER, READINGS, counts, latest, stretch
 from skyloft.archive.store import Store
 from skyloft.couch import Database, Json
 from skyloft.flights.annotations import Annotations
@@ -13,7 +13,6 @@ from skyloft.flights.annotations import Annotations
 if TYPE_CHECKING:
     from skyloft.flights.history import History
 
-READINGS = "archive/readings"
 _NAMES_AT_ONCE = 500
 
 
@@ -38,14 +37,17 @@ def _history(store: Store, payload: str, notes: Notes, rows: Iterator[Json]) -> 
 
 
 def row_counts(database: Database) -> dict[str, int]:
-    """How many documents each payload has, hidden or not, in the view's order."""
-    return {row["key"][0]: row["value"] for row in database.rows(READINGS, group_level=1)}
+    return counts(database)
+
+
+def last_heard(database: Database) -> dict[str, int]:
+    """The time of each payload's latest sentence, even if it is hidden or wrong."""
+    return {row["key"][0]: row["key"][1] for row in last_rows(database, READINGS) if row["key"][0]}
 
 
 def last_rows(database: Database, view: str, **params: bool) -> Iterator[Json]:
     """For each name that starts a key in this view, its last row."""
-    groups = database.rows(view, group_level=1)
-    last = {"descending": True, "reduce": False, "limit": 1, **params}
-    while page := list(itertools.islice(groups, _NAMES_AT_ONCE)):
-        ranges = [{"startkey": [*row["key"], EVER], "endkey": row["key"], **last} for row in page]
+    names = iter(counts(database, view))
+    while page := list(itertools.islice(names, _NAMES_AT_ONCE)):
+        ranges = [latest(stretch(name)) | params for name in page]
         yield from itertools.chain.from_iterable(database.pages(view, ranges))

@@ -7,7 +7,7 @@ from dataclasses import replace
 from filelock import FileLock
 
 from skyloft.accounts import Accounts
-from skyloft.design.stage import OnProgress
+from skyloft.design.stage import OnProgress, quietly
 from skyloft.errors import SkyloftError, Unavailable
 from skyloft.operations import replicate, services
 from skyloft.operations.deploying import upgrade
@@ -39,7 +39,7 @@ class Stack:
         backend: str | None = None,
         nodes: int | None = None,
         ports: Mapping[str, int] = USUAL_PORTS,
-        on_progress: OnProgress = lambda name, share: None,
+        on_progress: OnProgress = quietly,
     ) -> Settings:
         """Start whatever is not running, deploy, and return when everything answers."""
         self._home.mkdir(mode=0o700, parents=True, exist_ok=True)

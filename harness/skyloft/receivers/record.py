@@ -2,12 +2,13 @@
 
 import base64
 from collections.abc import Mapping
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 import orjson
 
 from skyloft.couch import Json
+from skyloft.times import rfc3339
 
 _DAY = timedelta(days=1)
 
@@ -32,15 +33,14 @@ def reception(
     count: int | None = None,
     readings: Mapping[str, Any] | None = None,
     signal: Mapping[str, Any] | None = None,
-    assumed: bool = False,
 ) -> Json:
-    """The message for a decoded transmission. `assumed` says that its day had to be guessed.
+    """The message for a decoded transmission.
 
     With no `sentence`, its identity is its payload, time and position, which every receiver
     arrives at. All else goes in this receiver's own entry, where it can overwrite nothing.
     """
     place = (_tidy(latitude, 7), _tidy(longitude, 7), _tidy(altitude, 2))
-    record = [payload, _stamp(time), *place]
+    record = [payload, rfc3339(time), *place]
     metadata = {name: value for name, value in (signal or {}).items() if value is not None}
     values = {name: value for name, value in (readings or {}).items() if value is not None}
     if count is not None:
@@ -53,9 +53,7 @@ def reception(
     else:
         # views/lib/record.js reads this back.
         raw = base64.b64encode(b"RECORD" + orjson.dumps(record)).decode()
-    created = _stamp(heard if heard and _dates(heard - time, bool(sentence)) else time)
-    if assumed:
-        metadata["time_assumed"] = created
+    created = rfc3339(heard if heard and _dates(heard - time, bool(sentence)) else time)
     message = {"type": "RECEIVED_TELEM", "callsign": callsign, "data": {"_raw": raw}}
     return message | {"time_created": created} | ({"metadata": metadata} if metadata else {})
 
@@ -72,8 +70,3 @@ def _tidy(number: float | None, digits: int) -> float | None:
         return None
     number = round(float(number), digits)
     return int(number) if number.is_integer() and abs(number) < 2**53 else number
-
-
-def _stamp(time: datetime) -> str:
-    precision = "milliseconds" if time.microsecond >= 1000 else "seconds"
-    return time.astimezone(UTC).isoformat(timespec=precision)[:-6] + "Z"

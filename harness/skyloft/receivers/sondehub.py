@@ -14,6 +14,7 @@ import orjson
 from skyloft.couch import Json
 from skyloft.errors import SkyloftError
 from skyloft.receivers.record import reception
+from skyloft.times import aware
 
 #: What other programs call a sensor, and SondeHub's name for it.
 SENSOR_NAMES = {
@@ -77,8 +78,7 @@ def moment(value: object) -> datetime | None:
     if not isinstance(value, str) or ":" not in value:
         return None
     try:
-        time = datetime.fromisoformat(value.strip())
-        return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+        return aware(datetime.fromisoformat(value.strip())).astimezone(UTC)
     except (ValueError, OverflowError):
         return None
 
@@ -96,7 +96,7 @@ def telemetry(record: object) -> Json:
         orjson.dumps(record)
     except TypeError as error:  # Half a surrogate pair, say, which Python's own JSON lets in.
         raise BadRecord(f"the record cannot be kept: {error}") from None
-    payload, callsign = _text(record, "payload_callsign"), _text(record, "uploader_callsign")
+    payload, callsign = text_of(record, "payload_callsign"), text_of(record, "uploader_callsign")
     if not (time := moment(record.get("datetime"))):
         raise BadRecord('datetime must be a date and time, such as "2027-01-02T12:00:00Z"')
     facts, frame = signal(record), record.get("frame")
@@ -111,9 +111,9 @@ def telemetry(record: object) -> Json:
     return reception(
         payload,
         time,
-        _number(record, "lat", 90),
-        _number(record, "lon", 180),
-        _number(record, "alt"),
+        number_of(record, "lat", 90),
+        number_of(record, "lon", 180),
+        number_of(record, "alt"),
         callsign=callsign,
         heard=moment(record.get("time_received")),
         sentence=sentence,
@@ -130,7 +130,7 @@ def station(record: object) -> list[Json]:
     """
     if not isinstance(record, dict):
         raise BadRecord("a station must be one object")
-    callsign = _text(record, "uploader_callsign")
+    callsign = text_of(record, "uploader_callsign")
     facts = {ours: record.get(theirs) for theirs, ours in _STATION_FACTS.items()}
     messages = [{"type": "LISTENER_INFO", "callsign": callsign, "data": sensors(facts)}]
     if place := _place(record.get("uploader_position")):
@@ -150,13 +150,13 @@ def _place(position: object) -> Json | None:
     return place if {"latitude", "longitude"} <= place.keys() and any(position[:2]) else None
 
 
-def _text(record: Json, name: str) -> str:
+def text_of(record: Json, name: str) -> str:
     if not (isinstance(value := record.get(name), str) and value.strip()):
         raise BadRecord(f"{name} must be text that is not empty")
     return value
 
 
-def _number(record: Json, name: str, limit: float = math.inf) -> float:
+def number_of(record: Json, name: str, limit: float = math.inf) -> float:
     if not is_number(value := record.get(name)):
         raise BadRecord(f"{name} must be a number")
     if abs(value) > limit:

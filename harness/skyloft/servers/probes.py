@@ -8,7 +8,7 @@ from pathlib import Path
 
 from skyloft.couch import Couch
 from skyloft.errors import CouchError, SkyloftError, Unavailable
-from skyloft.state import State, local_address
+from skyloft.state import LOOPBACK, State, http_url, local_address
 
 START_SECONDS = 60
 FULL_BYTES = 1_000_000
@@ -51,7 +51,7 @@ def answers(state: State, name: str) -> bool:
     """Whether one of a state folder's own servers does."""
     if name == "redis":
         return redis_answers(state.redis_url or "")
-    return http_answers(f"http://127.0.0.1:{state.ports[name]}", "/_up")
+    return http_answers(http_url(LOOPBACK, state.ports[name]), "/_up")
 
 
 def wait_until(

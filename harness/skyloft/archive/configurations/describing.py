@@ -2,11 +2,10 @@
 
 from datetime import datetime
 
-from dateutil.parser import isoparse
-
 from skyloft.archive.configurations import syntax
 from skyloft.archive.configurations.records import Configuration, FlightName
 from skyloft.couch import Json
+from skyloft.times import to_milliseconds
 
 #: The protocol of the sentences that `payload set` describes.
 NAMED = "named"
@@ -16,11 +15,11 @@ PROTOCOLS = (NAMED, "UKHAS")
 
 def moment(text: str) -> datetime:
     """A time that the validator has passed."""
-    return isoparse(text.upper().replace(":60", ":59"))
+    return datetime.fromisoformat(text.upper().replace(":60", ":59"))
 
 
 def milliseconds(text: str) -> int:
-    return round(moment(text).timestamp() * 1000)
+    return to_milliseconds(moment(text))
 
 
 def since(doc: Json) -> int:
@@ -80,5 +79,4 @@ def warnings(doc: Json) -> list[str]:
 
 
 def flight_name(doc: Json) -> FlightName:
-    start, end, launch = map(milliseconds, (doc["start"], doc["end"], doc["launch"]["time"]))
-    return FlightName(start, end, launch, doc["name"])
+    return FlightName(milliseconds(doc["start"]), milliseconds(doc["end"]), doc["name"])

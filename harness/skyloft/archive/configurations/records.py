@@ -42,5 +42,4 @@ class FlightName(NamedTuple):
 
     start: int
     end: int
-    launch: int
     name: str

@@ -11,7 +11,7 @@ import orjson
 
 from skyloft.archive.calls import lists
 from skyloft.archive.configurations.catalogue import Contents, catalogue_of, digest, names_in
-from skyloft.archive.hiding import stretch
+from skyloft.archive.queries import READINGS, counts, stretch
 from skyloft.couch import Database, Json
 from skyloft.retry import until_settled
 
@@ -101,26 +101,25 @@ class Reparser:
     def _sentences_of(self, payloads: Collection[str]) -> tuple[int, Iterator[str]]:
         """About how many sentences these payloads have, and their ids."""
         rows = self._database.rows
-        counted = list(rows("archive/readings", group_level=1))
+        counted = counts(self._database)
         # Without its configuration, a sentence may be unreadable, or run on from its name.
-        listed = [row["key"][0] for row in counted if row["key"][0].partition(";")[0] in payloads]
+        listed = [name for name in counted if name.partition(";")[0] in payloads]
         unread = (
             row["id"]
-            for row in rows("archive/readings", reduce=False, **stretch(""))
+            for row in rows(READINGS, reduce=False, **stretch(""))
             if not names_in(row["value"][-1]).isdisjoint(payloads)
         )
         readable = (
             row["id"]
             for name in listed
-            for row in rows("archive/readings", 2_000, reduce=False, **stretch(name))
+            for row in rows(READINGS, 2_000, reduce=False, **stretch(name))
         )
         elsewhere = (
             row["id"]
             for row in rows("archive/parse_problems", reduce=False)
             if row["key"][0] in payloads
         )
-        names = {"", *listed}
-        total = sum(row["value"] for row in counted if row["key"][0] in names)
+        total = sum(counted.get(name, 0) for name in {"", *listed})
         return total, itertools.chain(readable, elsewhere, unread)
 
     def save(self, docs: Iterable[Json]) -> list[str]:

@@ -3,8 +3,7 @@
 from skyloft.archive.configurations import describing
 from skyloft.archive.configurations.catalogue import Contents, for_parser
 from skyloft.archive.configurations.records import Report
-from skyloft.archive.hiding import stretch
-from skyloft.archive.notes import EVER
+from skyloft.archive.queries import EVER, READINGS, counts, latest, stretch
 from skyloft.archive.records import sentence_text
 from skyloft.couch import Database, Json
 
@@ -24,16 +23,15 @@ def report(database: Database, contents: Contents, payload: str, just_set: str =
         configurations = [{key: v for key, v in for_parser(doc).items() if key != "since"}]
         later = [d for d in docs if describing.since(d) > describing.since(doc)]
         period = stretch(payload, until=describing.since(later[0]) - 1) if later else period
-    if latest := _last(database, "archive/readings", period) or failed:
-        _preview(database, found, latest, configurations, contents)
+    if newest := _last(database, READINGS, period) or failed:
+        _preview(database, found, newest, configurations, contents)
     else:
         found.warnings += _other_spellings(database, payload)
     return found
 
 
 def _last(database: Database, view: str, rows: Json) -> Json | None:
-    backwards = {"startkey": rows["endkey"], "endkey": rows["startkey"], "descending": True}
-    page = database.page(view, **backwards, limit=1, reduce=False, include_docs=True)
+    page = database.page(view, **latest(rows), include_docs=True)
     return page[0]["doc"] if page else None
 
 
@@ -53,9 +51,8 @@ def _preview(
 
 
 def _other_spellings(database: Database, payload: str) -> list[str]:
-    names = (row["key"][0] for row in database.rows("archive/readings", group_level=1))
     return [
         f"letter case matters: the stored sentences are from {name}, not {payload}"
-        for name in names
+        for name in counts(database)
         if name.casefold() == payload.casefold() and name != payload
     ]

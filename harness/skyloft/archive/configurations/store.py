@@ -17,6 +17,7 @@ from skyloft.archive.records import Outcome
 from skyloft.couch import Database, Json
 from skyloft.errors import Conflict, SkyloftError
 from skyloft.retry import attempts
+from skyloft.times import aware, rfc3339
 
 _NOT_CONTENT = ("_rev", "_revisions", "_conflicts", "_attachments")
 
@@ -55,10 +56,10 @@ class Configurations:
             "_id": _id_for(payload, since),
             "type": "payload_configuration",
             "name": payload,
-            "time_created": _text(datetime.now(UTC), "milliseconds"),
+            "time_created": rfc3339(datetime.now(UTC)),
             "transmissions": [],
             "sentences": [sentence | ({"checksum": checksum} if checksum else {})],
-        } | ({"since": _text(since)} if since else {})
+        } | ({"since": _second(since)} if since else {})
         if wait:
             self._reparser.claim()
         if not (outcome := self.add([doc])[0]).ok:
@@ -173,14 +174,12 @@ def _payload_name(text: str) -> str:
     return name
 
 
-def _text(moment: datetime, precision: str = "seconds") -> str:
-    """A time with no zone is in UTC."""
-    aware = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-    return aware.isoformat(timespec=precision).replace("+00:00", "Z")
+def _second(since: datetime) -> str:
+    return rfc3339(aware(since).replace(microsecond=0))
 
 
 def _id_for(payload: str, since: datetime | None) -> str:
-    return f"fields:{payload}" + (f",{_text(since)}" if since else "")
+    return f"fields:{payload}" + (f",{_second(since)}" if since else "")
 
 
 def _content(doc: Json) -> Json:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from skyloft.cli import cli
+from skyloft.cli.durations import since_option, until_option
 from skyloft.cli.output import json_option, print_json, print_records, print_table, say
 from skyloft.flights.exports import FORMATS, export
 
@@ -102,8 +103,8 @@ def flights(payload: str | None, as_json: bool) -> None:
 @click.argument("payload")
 @click.option("--format", type=click.Choice(list(FORMATS), case_sensitive=False), default="table")
 @flight_option
-@click.option("--since", metavar="TIME", help="Only from this date or time on, in UTC.")
-@click.option("--until", metavar="TIME", help="Only up to and including this date or time.")
+@since_option
+@until_option
 @click.option("--all", is_flag=True, help="Add the points that were left out, and say why.")
 @json_option
 def track(

@@ -10,12 +10,11 @@ from skyloft.flights import addresses, physics
 from skyloft.flights.model import cleaning, dividing, events, rates, reach
 from skyloft.flights.model.bounds import Bound, ranges
 from skyloft.flights.model.cleaning import Fault, Verdicts
-from skyloft.flights.model.dividing import Part
+from skyloft.flights.model.dividing import LAUNCH_DAY, Part
 from skyloft.flights.model.fixes import Fixes, nearest, plain
 from skyloft.flights.physics import Floats, Indexes, Mask
-from skyloft.flights.records import Flight, Phase, Place, to_datetime
-
-_LAUNCH_DAY = addresses.LAUNCH_DAY.total_seconds()
+from skyloft.flights.records import Flight, Phase, Place
+from skyloft.times import to_datetime
 
 
 class Course(NamedTuple):
@@ -38,7 +37,6 @@ class Analysis:
     kept: Mask
     left_out: Verdicts
     ascent_rate: Floats
-    speed: Floats
     flights: list[Flight] = field(default_factory=list)
     courses: list[Course] = field(default_factory=list)
 
@@ -62,7 +60,7 @@ def analyse(
     distinct = (twin == np.arange(size)) & ~np.isnan(latitude)
     verdicts, good, fixes = _clean(heard, distinct)
     kept = ~np.isnan(latitude) & (verdicts[twin] == 0)
-    analysis = Analysis(kept, verdicts[twin], np.full(size, np.nan), np.full(size, np.nan))
+    analysis = Analysis(kept, verdicts[twin], np.full(size, np.nan))
     if not len(good):
         return analysis
 
@@ -71,8 +69,7 @@ def analyse(
     corners = [part.first + corner for part, course in flown for corner in course.story.corners()]
     smoothed = rates.smooth(fixes, [part.first for part in parts], corners)
     analysis.ascent_rate[good] = np.where(np.isnan(altitude[good]), np.nan, smoothed.ascent)
-    analysis.speed[good] = smoothed.speed
-    analysis.ascent_rate, analysis.speed = analysis.ascent_rate[twin], analysis.speed[twin]
+    analysis.ascent_rate = analysis.ascent_rate[twin]
 
     owner = nearest(fixes.time, heard.time)
     for part, course in flown:
@@ -99,7 +96,7 @@ def _courses(fixes: Fixes, bounds: Sequence[Bound]) -> tuple[list[Part], list[Co
 def _span(heard: Fixes, good: Indexes, owner: Indexes, part: Part) -> slice:
     """A flight's transmissions. One with no good fix goes with `owner`, the nearest in time."""
     first, last = good[part.first], good[part.last]
-    day = heard.time.searchsorted([heard.time[first] - _LAUNCH_DAY, heard.time[last] + _LAUNCH_DAY])
+    day = heard.time.searchsorted([heard.time[first] - LAUNCH_DAY, heard.time[last] + LAUNCH_DAY])
     owned = owner.searchsorted([part.first, part.last + 1])
     return slice(min(max(day[0], owned[0]), first), max(min(day[1], owned[1]), last + 1))
 
@@ -122,7 +119,7 @@ def _clean(heard: Fixes, distinct: Mask) -> tuple[Verdicts, Indexes, Fixes]:
     whole = (distinct & cleaning.believable(heard.altitude)).nonzero()[0]
     if len(whole) and flat.any():
         near = whole[nearest(heard.time[whole], heard.time)]
-        flat &= abs(heard.time[near] - heard.time) < _LAUNCH_DAY
+        flat &= abs(heard.time[near] - heard.time) < LAUNCH_DAY
     else:
         flat[:] = False
     index = (distinct & ~flat).nonzero()[0]
@@ -146,7 +143,6 @@ def _flight(
     motion: tuple[float, float, float | None],
 ) -> Flight:
     fixes, story = course
-    down = story.phase in {Phase.GROUND, Phase.LANDED}
     index = points.nonzero()[0]
     start, last = heard.place(int(index[0])).time, heard.place(int(index[-1]))
     return Flight(
@@ -164,7 +160,7 @@ def _flight(
         ascent_rate=plain(round(motion[0], 2)),
         speed=plain(round(motion[1], 2)),
         heading=motion[2],
-        distance=rates.distance(fixes[story.up : story.down + 1 if down else None]),
+        distance=rates.distance(fixes[story.up : None if story.phase.aloft else story.down + 1]),
         points=len(index),
         since=to_datetime(heard.time[0] * 1000),
         until=to_datetime(heard.time[-1] * 1000),

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skyloft.flights.addresses import LAUNCH_DAY
+from skyloft.flights import addresses
 from skyloft.flights.model import airborne, reach
 from skyloft.flights.model.fixes import DAY, HOUR, MINUTE, Fixes, runs
 
@@ -16,7 +16,7 @@ DRIFT, SLOW = 50, 3
 PAUSE = 2 * HOUR
 # A payload can lie in a field for this long before it is heard again.
 LOST = 7 * DAY
-_LAUNCH_DAY = LAUNCH_DAY.total_seconds()
+LAUNCH_DAY = addresses.LAUNCH_DAY.total_seconds()
 
 
 class Part(NamedTuple):
@@ -92,9 +92,9 @@ def _recovery(fixes: Fixes, down: int, limit: int) -> int:
     if found == limit or not reach.reachable(fixes[down : found + 1])[0]:
         return down
     pause = time[found] - time[down]
-    if pause > (LOST if _within_drift(fixes, down, found) else _LAUNCH_DAY):
+    if pause > (LOST if _within_drift(fixes, down, found) else LAUNCH_DAY):
         return down
-    late = time[found:limit] > time[found] + _LAUNCH_DAY
+    late = time[found:limit] > time[found] + LAUNCH_DAY
     moved = fixes.apart(slice(found, limit), found) > SITE
     pauses = np.diff(time[down:limit])
     over = late & (moved | (pauses > LOST))
@@ -117,7 +117,7 @@ def _without_errands(fixes: Fixes, parts: list[Part], bounds: set[tuple[int, int
     for part in reversed(parts):
         if part.air or (part.first, part.last) in bounds:
             launch = fixes.time[part.first]
-        elif launch - fixes.time[part.first] < _LAUNCH_DAY or (
+        elif launch - fixes.time[part.first] < LAUNCH_DAY or (
             part.first - 1 in ends and fixes.time[part.first] - fixes.time[part.first - 1] < PAUSE
         ):
             continue

@@ -7,7 +7,8 @@ import numpy as np
 
 from skyloft.flights import physics
 from skyloft.flights.physics import Floats, Indexes, Mask
-from skyloft.flights.records import Place, to_datetime
+from skyloft.flights.records import Place
+from skyloft.times import to_datetime
 
 MINUTE, HOUR, DAY = 60, 3_600, 86_400
 # Nobody launches or recovers a payload higher than this, and few do above `HIGH_GROUND`.

@@ -7,11 +7,12 @@ from aiohttp import web
 
 from skyloft import times
 from skyloft.archive.configurations import Configurations
-from skyloft.archive.notes import EVER, Notes
+from skyloft.archive.notes import Notes
+from skyloft.archive.queries import EVER
 from skyloft.couch import Couch, Database, Json
 from skyloft.errors import SkyloftError, Unavailable
 from skyloft.flights.archive import Archive
-from skyloft.flights.records import to_datetime
+from skyloft.times import to_datetime
 from skyloft.web.context import ACCESS, caller_of, reply
 from skyloft.web.refusal import Refusal
 from skyloft.web.tracker.feed import Feed

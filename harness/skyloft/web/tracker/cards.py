@@ -10,17 +10,8 @@ import numpy as np
 from skyloft.couch import Json
 from skyloft.flights import addresses
 from skyloft.flights.history import History
-from skyloft.flights.records import (
-    Flight,
-    NoFlight,
-    NoPrediction,
-    Phase,
-    Place,
-    Prediction,
-    to_datetime,
-    to_milliseconds,
-)
-from skyloft.times import BadTime, moment
+from skyloft.flights.records import Flight, NoFlight, NoPrediction, Phase, Place, Prediction
+from skyloft.times import BadTime, moment, to_datetime, to_milliseconds
 from skyloft.web.tracker.thinning import thin
 
 # How long a silent payload counts as being of the present. A solar one is silent every night.
@@ -29,7 +20,6 @@ ON_THE_GROUND = timedelta(hours=3)
 # Senders' clocks may be this fast.
 AHEAD = timedelta(minutes=10)
 _PATH_RUNS = 64
-_FLYING = {Phase.ASCENDING, Phase.FLOATING, Phase.DESCENDING}
 
 Row = list[float | None]
 
@@ -102,7 +92,7 @@ def card(subject: Subject) -> Json:
         "since": first.time,
         "heard": last.time,
         "noFix": last.latitude is None,
-        "flying": bool(flight and flight.phase in _FLYING),
+        "flying": bool(flight and flight.phase.aloft),
         "path": [row[:3] for row in subject.rows(_PATH_RUNS)],
         **_figures(flight),
         **_outlook(subject),

@@ -9,7 +9,8 @@ from skyloft.couch import Database, Json
 from skyloft.flights.audience import of_flight, of_span
 from skyloft.flights.history import History
 from skyloft.flights.model import REASONS
-from skyloft.flights.records import NoFlight, to_datetime
+from skyloft.flights.records import NoFlight
+from skyloft.times import to_datetime
 from skyloft.web.tracker.cards import Subject, card, is_current, listing
 from skyloft.web.tracker.thinning import thin
 

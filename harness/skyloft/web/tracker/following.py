@@ -7,8 +7,9 @@ from contextlib import suppress
 
 from skyloft.couch import Database
 from skyloft.errors import SkyloftError
-from skyloft.flights.live import HEARTBEAT_SECONDS, Change, Live
+from skyloft.flights.live import Change, Live
 
+_HEARTBEAT_SECONDS = 3
 _PAUSE_SECONDS, _RETRY_SECONDS = 0.25, 0.7
 # More changes a second than this are a flood. Pages wait for it to ebb, but only for so long.
 _FLOOD = 100
@@ -19,7 +20,7 @@ def follow(
     database: Database, live: Live, tell: Callable[[Change], None], stop: threading.Event
 ) -> None:
     while not stop.is_set():
-        tell(change := live.poll(HEARTBEAT_SECONDS))
+        tell(change := live.poll(_HEARTBEAT_SECONDS))
         if change.error:
             stop.wait(_RETRY_SECONDS)
         with suppress(SkyloftError):  # The next poll says what is wrong.
@@ -35,5 +36,5 @@ def _wait_for_calm(database: Database, stop: threading.Event) -> None:
 
 
 def _changes(database: Database) -> int:
-    about = database.request("GET", timeout=HEARTBEAT_SECONDS)
+    about = database.request("GET", timeout=_HEARTBEAT_SECONDS)
     return int(about["update_seq"].partition("-")[0])

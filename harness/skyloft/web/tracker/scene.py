@@ -7,17 +7,17 @@ from skyloft.archive.notes import Notes
 from skyloft.couch import Database, Json
 from skyloft.flights import views
 from skyloft.flights.history import History
+from skyloft.flights.listeners import chase_cars
 from skyloft.flights.live import Change, Live
-from skyloft.flights.records import Phase, to_milliseconds
-from skyloft.policy import fold
+from skyloft.flights.records import Phase
 from skyloft.receivers.record import raw_sentence
+from skyloft.times import to_milliseconds
 from skyloft.web.tracker import sketch
 from skyloft.web.tracker.cards import AHEAD, IN_THE_AIR, Subject, card, is_current
 
 MOST_PAYLOADS = 100
 # A chase car that has said nothing for this long has gone home.
 _CAR_SILENCE = timedelta(hours=1)
-_POSITIONS = "archive/listener_positions"
 
 
 class Scene:
@@ -68,15 +68,15 @@ class Scene:
     def _catch_up(self, now: datetime) -> None:
         changes = self._changes[:]
         if afresh := not self._started or any(change.reset for change in changes):
-            rows = views.last_rows(self._database, views.READINGS)
-            self._heard = {row["key"][0]: row["key"][1] for row in rows if row["key"][0]}
+            self._heard = views.last_heard(self._database)
         for change in changes:
             for name in change.payloads:
                 # With no time it was a note, which may have brought anything back.
                 time = change.times.get(name, to_milliseconds(now))
                 self._heard[name] = max(time, self._heard.get(name, time))
         if afresh or any(change.documents for change in changes):
-            self._cars = _cars(self._database, now)
+            since, until = to_milliseconds(now - _CAR_SILENCE), to_milliseconds(now + AHEAD)
+            self._cars = chase_cars(self._database, since, until)
         self._started = True
         del self._changes[: len(changes)]
 
@@ -92,20 +92,6 @@ class Scene:
 
 def _interest(card: Json) -> tuple[bool, bool, bool, int]:
     return card["phase"] is Phase.DESCENDING, card["flying"], bool(card["last"]), card["heard"]
-
-
-def _cars(database: Database, now: datetime) -> list[Json]:
-    """Each by its latest position, whenever that arrived. A GPS with no fix reports 0, 0."""
-    newest, oldest = to_milliseconds(now + AHEAD), to_milliseconds(now - _CAR_SILENCE)
-    last = {"descending": True, "reduce": False, "limit": 100}
-    names = [row["key"][0] for row in database.rows(_POSITIONS, group_level=1)]
-    ranges = [{"startkey": [name, newest], "endkey": [name, oldest], **last} for name in names]
-    rows = [row for page in database.pages(_POSITIONS, ranges) for row in page]
-    rows.sort(key=lambda row: row["key"][1])
-    latest = {fold(row["key"][0]): row for row in rows if any(row["value"][:2])}
-    facts = ("callsign", "time", "latitude", "longitude", "chase")
-    places = (dict(zip(facts, row["key"] + row["value"], strict=True)) for row in latest.values())
-    return [place for place in places if place["chase"]]
 
 
 def sample(now: datetime) -> Json:

@@ -10,9 +10,10 @@ from functools import lru_cache
 
 from aiohttp import web
 
+from skyloft.accounts import callsigns_of
 from skyloft.couch import Json
 from skyloft.errors import SkyloftError
-from skyloft.policy import CALLSIGN_ROLE, Role
+from skyloft.policy import Role
 from skyloft.web import limits, metrics
 from skyloft.web.access import Caller
 from skyloft.web.context import caller_of
@@ -37,13 +38,11 @@ def _pulse(second: int, trouble: str | None) -> bytes:
 
 def _account(caller: Caller) -> Json:
     """What the page should offer. The archive's own rules decide what is allowed."""
-    roles = caller.user["roles"]
-    owned = [role.removeprefix(CALLSIGN_ROLE) for role in roles if role.startswith(CALLSIGN_ROLE)]
     return {
         "name": caller.user["name"],
         "admin": caller.is_admin,
-        "uploads": roles != [Role.VIEWER],
-        "callsigns": owned,
+        "uploads": caller.user["roles"] != [Role.VIEWER],
+        "callsigns": callsigns_of(caller.user),
     }
 
 
