@@ -11,6 +11,7 @@ import pytest
 
 from skyloft import Archive, ChannelStore, SkyloftError
 from skyloft.alerts.courier import UAID
+from skyloft.alerts.events import news
 from skyloft.alerts.ledger import Ledger
 from skyloft.alerts.sender import Sender
 from skyloft.alerts.subscriptions import Alerts
@@ -111,8 +112,8 @@ def test_events_wait_for_a_target_that_is_down_and_outlive_a_crash(settings, top
     with Proxy(topic.url) as network:
         network.cut_when = lambda data: True
         added = Alerts(settings).add(network.url, flight.payload)
+        flight.upload()
         with background(settings, "alert", "run") as sender:
-            flight.upload()
             eventually(lambda: len(store.pending(UAID)) == 3, 60)
             log = eventually(lambda: "trying again" in sender.output() and sender.output())
         assert (added.id in log, topic.name in log, topic.messages()) == (True, False, [])
@@ -120,6 +121,7 @@ def test_events_wait_for_a_target_that_is_down_and_outlive_a_crash(settings, top
         with sending(settings):
             drained(settings)
     assert topic.titles() == flight.titled("lift-off", "burst", "landed")
+    assert not any("redicted landing" in message["message"] for message in topic.messages())
 
 
 def test_a_signal_lost_in_flight_is_told_once_and_the_past_not_at_all(settings, topic, tmp_path):
@@ -129,6 +131,9 @@ def test_a_signal_lost_in_flight_is_told_once_and_the_past_not_at_all(settings, 
     Flight(settings, ago=timedelta(hours=4)).upload()
     (being_purged := Flight(settings)).upload()
     notes.write(being_purged.archive.database, "purge", being_purged.payload)
+    (told := Flight(settings)).upload()
+    *_, landing = news(told.archive.history(told.payload), told.now, 600)
+    Ledger(settings).record(landing, None)  # Its lift-off and burst come to light after this.
     log = tmp_path / "undated.log"
     log.write_text("".join(text.strip() + "\n" for _, text in Flight(settings).left))
     assert run(settings, "ingest", log, "--callsign", "M0XYZ").returncode == 0

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from enum import StrEnum
 
@@ -21,6 +21,9 @@ class Kind(StrEnum):
     BURST = "burst"
     LANDING = "landing"
     LOST = "lost"
+
+
+STAGES = (Kind.LIFT_OFF, Kind.BURST, Kind.LANDING)
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,20 @@ class Event:
             since = max(since, until - round(silence * 1000))
         same = (doc["payload"], doc["kind"]) == (self.flight.payload, self.kind)
         return same and since <= doc["time"] <= until
+
+    def is_overtaken_by(self, doc: Json, now: datetime) -> bool:
+        """A lost signal is no stage: a burst or landing that comes to light after it is news."""
+        if doc["payload"] != self.flight.payload:
+            return False
+        if doc["time"] > to_milliseconds(self.flight.until):
+            return bool(doc["time"] <= to_milliseconds(now))  # Else a wrong clock made it.
+        later = STAGES[STAGES.index(self.kind) + 1 :] if self.kind in STAGES else ()
+        return doc["kind"] in later and doc["time"] >= to_milliseconds(self.flight.since)
+
+    def earlier_stages(self) -> list["Event"]:
+        """Only their kind and flight mean anything."""
+        kinds = STAGES[: STAGES.index(self.kind)] if self.kind in STAGES else ()
+        return [replace(self, kind=kind) for kind in kinds]
 
 
 def is_news(time: datetime, now: datetime) -> bool:

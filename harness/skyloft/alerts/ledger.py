@@ -4,6 +4,7 @@ Anyone who may read a CouchDB database may read all of it, so the addresses have
 """
 
 import time
+from datetime import datetime
 
 from skyloft.alerts.events import Event
 from skyloft.couch import Database, Follower, Json
@@ -41,8 +42,12 @@ class Ledger:
     def knows(self, event: Event, silence: float) -> bool:
         return any(event.is_told_by(doc, silence) for doc in self._of_type("event"))
 
+    def is_past(self, event: Event, now: datetime) -> bool:
+        """Whether something that came after it is on record."""
+        return any(event.is_overtaken_by(doc, now) for doc in self._of_type("event"))
+
     def record(self, event: Event, words: Json | None) -> None:
-        """With no `words`, it is for nobody: it was purged, or came before anyone had asked."""
+        """With no `words`, it is for nobody: it is history, or came before anyone had asked."""
         facts = {"payload": event.flight.payload, "kind": event.kind}
         doc = {"_id": event.id, "type": "event", "time": to_milliseconds(event.time), **facts}
         self.save(doc | (words or {}) | {"raised": words is None, "recorded": time.time() * 1000})

@@ -28,6 +28,8 @@ log = logging.getLogger(__name__)
 _POLL_SECONDS = 1
 # A listener that is catching up sends sentences that are already old. That is no lost signal.
 _CATCHING_UP_SECONDS = 30
+# A file's batches are stored side by side, so the start of a flight can arrive just after its end.
+_STRAGGLER_SECONDS = 2
 
 
 class Sender:
@@ -44,6 +46,8 @@ class Sender:
         #: The payloads that may have news, and when something of each last arrived.
         self._arrived: dict[str, float] = {}
         self._guessed: set[str] = set()
+        #: For each payload with an event that waits for earlier ones, when the wait began.
+        self._held: dict[str, float] = {}
         self._collected = False
 
     def run(self) -> None:
@@ -104,11 +108,25 @@ class Sender:
                 continue
             if events.has_guessed_date(self._archive.database, history, event):
                 self._guessed.add(event.id)
-                continue
-            # While a purge is under way, what is left of a flight can look like new events.
-            notes = Notes.load(self._archive.database)
-            purged = events.is_purged(notes, payload, to_milliseconds(event.time))
-            self._ledger.record(event, None if purged else wording.describe(event, history))
+            elif self._is_history(event, now):
+                self._ledger.record(event, None)
+            elif self._waits_for_stragglers(event):
+                return
+            else:
+                self._ledger.record(event, wording.describe(event, history))
+        self._held.pop(payload, None)
+
+    def _waits_for_stragglers(self, event: events.Event) -> bool:
+        if all(self._ledger.knows(each, self._silence) for each in event.earlier_stages()):
+            return False
+        began = self._held.setdefault(event.flight.payload, time.monotonic())
+        return time.monotonic() - began < _STRAGGLER_SECONDS
+
+    def _is_history(self, event: events.Event, now: datetime) -> bool:
+        """While a purge is under way, what is left of a flight can look like new events."""
+        return self._ledger.is_past(event, now) or events.is_purged(
+            Notes.load(self._archive.database), event.flight.payload, to_milliseconds(event.time)
+        )
 
     def _erase_purged(self) -> None:
         """An alert's text holds positions. Without it, one that is still waiting is dropped."""

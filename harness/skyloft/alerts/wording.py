@@ -5,7 +5,7 @@ from urllib.parse import urlencode
 from skyloft.alerts.events import Event, Kind
 from skyloft.couch import Json
 from skyloft.flights.history import History
-from skyloft.flights.records import NoPrediction, Place, Prediction
+from skyloft.flights.records import NoPrediction, Phase, Place, Prediction
 from skyloft.text import printable
 
 # When the event itself was heard, and when only what came after it was.
@@ -26,7 +26,7 @@ def describe(event: Event, history: History) -> Json:
     at = "At" if event.heard and event.kind is not Kind.LOST else "Last position at"
     height = "" if place.altitude is None else f", altitude {place.altitude:.0f} m"
     lines = [f"{at} {place.time:%H:%M:%S} UTC on {place.time:%Y-%m-%d}: {_where(place)}{height}."]
-    if event.kind is not Kind.LANDING:
+    if flight.phase is not Phase.LANDED:
         lines.append(_outlook(event, history))
     page = urlencode({"payload": flight.payload, "flight": flight.address})
     return {"title": title, "text": "\n".join(lines), "page": f"/?{page}"}
