@@ -9,7 +9,7 @@ import urllib3
 
 from benchmarks import data
 from benchmarks.bench import Bench, command, fill, indexed, seconds
-from skyloft.archive.hiding import stretch
+from skyloft.archive.queries import stretch
 from skyloft.couch import Database
 from skyloft.design import stage
 from skyloft.flights.archive import Archive

@@ -10,7 +10,7 @@ import pytest
 from skyloft import Archive, SkyloftError
 from skyloft.archive import store as archive_module
 from skyloft.archive.batch import Batches
-from skyloft.archive.hiding import stretch
+from skyloft.archive.queries import stretch
 from skyloft.archive.upload import Upload
 from tests.proxy import Proxy
 from tests.support import SENTENCE, at_once, doc_id, fly, info, position, received, sentence, telem

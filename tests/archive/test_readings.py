@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from skyloft.archive.hiding import stretch
+from skyloft.archive.queries import stretch
 from skyloft.receivers.record import reception
 from tests.support import raw, received, sentence, telem, unique
 

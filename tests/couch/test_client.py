@@ -18,7 +18,6 @@ def test_a_client_with_no_account_keeps_nobodys_login(settings):
     stranger = Couch(admin.addresses)
     stranger.request("POST", "/_session", {"name": admin.name, "password": admin._password})
     assert stranger.user()["name"] is None
-    assert Couch(admin.addresses, session=admin.user() and admin.session).user()["name"] == "admin"
 
 
 def test_an_expired_session_is_renewed(settings):

@@ -10,7 +10,8 @@ from skyloft.archive.notes import Notes
 from skyloft.couch import Database, Json
 from skyloft.flights.archive import Archive
 from skyloft.flights.history import History
-from skyloft.flights.records import Flight, Phase, Place, to_milliseconds
+from skyloft.flights.records import Flight, Phase, Place
+from skyloft.times import to_milliseconds
 
 #: About the length of a flight. What is further from now than this is history.
 NEWS = timedelta(hours=3)

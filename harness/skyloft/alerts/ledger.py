@@ -8,9 +8,9 @@ from datetime import datetime
 
 from skyloft.alerts.events import Event
 from skyloft.couch import Database, Follower, Json
-from skyloft.flights.records import to_milliseconds
 from skyloft.policy import fold
 from skyloft.settings import Settings
+from skyloft.times import to_milliseconds
 
 _WORDS = ("title", "text", "page")
 

@@ -20,9 +20,10 @@ from skyloft.couch import Json
 from skyloft.errors import SkyloftError, Unavailable
 from skyloft.flights.archive import Archive
 from skyloft.flights.live import PAUSE_SECONDS, RESET_PAUSE_SECONDS, Live
-from skyloft.flights.records import LOST_AFTER, to_datetime, to_milliseconds
+from skyloft.flights.records import LOST_AFTER
 from skyloft.retry import forever
 from skyloft.settings import Settings
+from skyloft.times import to_datetime, to_milliseconds
 
 log = logging.getLogger(__name__)
 _POLL_SECONDS = 1

@@ -5,8 +5,7 @@ from datetime import UTC, datetime
 
 from skyloft.archive import notes
 from skyloft.archive.notes import Notes
-from skyloft.archive.queries import EVER, READINGS, latest
-from skyloft.archive.queries import stretch as stretch
+from skyloft.archive.queries import EVER, READINGS, latest, stretch
 from skyloft.couch import Database
 from skyloft.errors import SkyloftError
 from skyloft.times import aware, to_milliseconds

@@ -50,6 +50,10 @@ def new_session() -> requests.Session:
     return session
 
 
+def with_login(address: str, name: str, password: str) -> str:
+    return address.replace("://", f"://{quote(name, safe='')}:{quote(password, safe='')}@", 1)
+
+
 def _query(params: Mapping[str, Any]) -> str:
     return urlencode(
         {
@@ -65,13 +69,8 @@ def _query(params: Mapping[str, Any]) -> str:
 class Couch:
     """A CouchDB server, or several nodes of one cluster. Safe to share between threads."""
 
-    def __init__(
-        self, urls: str | Sequence[str], patience: float = READ_SECONDS, session: str = ""
-    ) -> None:
-        """A connection that is silent for `patience` seconds counts as lost.
-
-        `session` is somebody's cookie, to act as them where the address holds no account.
-        """
+    def __init__(self, urls: str | Sequence[str], patience: float = READ_SECONDS) -> None:
+        """A connection that is silent for `patience` seconds counts as lost."""
         self._patience = patience
         example = "a CouchDB address looks like http://name:password@host:5984"
         nodes = [split_address(url, example) for url in ([urls] if isinstance(urls, str) else urls)]
@@ -92,8 +91,6 @@ class Couch:
         if not self.name:
             # It may pass on other people's logins, and must keep none of them.
             self._http.cookies.set_policy(DefaultCookiePolicy(allowed_domains=[]))
-        if session:
-            self._http.headers["Cookie"] = session
 
     def __repr__(self) -> str:
         return f"Couch({self.address!r})"
@@ -103,15 +100,9 @@ class Couch:
         """The node in use, without credentials."""
         return self.addresses[self._node]
 
-    @property
-    def session(self) -> str:
-        """The cookie of this account's login, if it has logged in."""
-        return "; ".join(f"{c.name}={c.value}" for c in self._http.cookies if not c.is_expired())
-
     def urls_for(self, name: str, password: str) -> tuple[str, ...]:
         """The addresses of the same nodes, for another account."""
-        login = f"://{quote(name, safe='')}:{quote(password, safe='')}@"
-        return tuple(address.replace("://", login, 1) for address in self.addresses)
+        return tuple(with_login(address, name, password) for address in self.addresses)
 
     def user(self) -> Json:
         """The `name` and `roles` of this account, as the server sees them now."""
@@ -144,7 +135,7 @@ class Couch:
             path = f"{path}?{_query(params)}"
         data = body if body is None or isinstance(body, bytes) else orjson.dumps(body)
         logins = self._logins
-        if self.name and not (self.session or self._http.auth):
+        if self.name and not (self._has_session() or self._http.auth):
             self._log_in(logins)
             logins = self._logins
         reply = self._send(method, path, data, headers, timeout)
@@ -153,6 +144,9 @@ class Couch:
             self._log_in(logins)
             reply = self._send(method, path, data, headers, timeout)
         return self._read(reply)
+
+    def _has_session(self) -> bool:
+        return any(not cookie.is_expired() for cookie in self._http.cookies)
 
     def _log_in(self, logins: int) -> None:
         """Unless another thread has, since there were that many `logins`."""

@@ -9,9 +9,9 @@ import numpy as np
 
 from skyloft.couch import Json
 from skyloft.flights import physics
-from skyloft.flights.records import to_datetime, to_milliseconds
 from skyloft.flights.simulation import Simulation, simulate
 from skyloft.receivers.record import raw_sentence
+from skyloft.times import to_datetime, to_milliseconds
 
 FALLING, RISING = "SKYLARK", "KESTREL"
 FIELDS = "temperature:°C,battery:V"

@@ -15,7 +15,8 @@ from typing import TYPE_CHECKING
 
 import orjson
 
-from skyloft.archive.notes import EVER, Notes
+from skyloft.archive.notes import Notes
+from skyloft.archive.queries import EVER
 from skyloft.archive.store import Store
 from skyloft.couch import Follower, Json
 from skyloft.flights import changes, views

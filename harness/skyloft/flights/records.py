@@ -6,8 +6,6 @@ from enum import StrEnum
 from typing import Any
 
 from skyloft.errors import SkyloftError
-from skyloft.times import to_datetime as to_datetime
-from skyloft.times import to_milliseconds as to_milliseconds
 
 #: A payload in the air that has been silent for this many seconds is lost.
 LOST_AFTER = 600

@@ -13,7 +13,8 @@ import numpy as np
 
 from skyloft.flights import physics
 from skyloft.flights.physics import Floats, Indexes, Vectors
-from skyloft.flights.records import Place, to_datetime, to_milliseconds
+from skyloft.flights.records import Place
+from skyloft.times import to_datetime, to_milliseconds
 
 _START = datetime(2026, 6, 6, 9, tzinfo=UTC)
 _LEVELS = np.arange(-1_000.0, 50_001, 100)

@@ -10,6 +10,7 @@ from skyloft.accounts import least_privilege
 from skyloft.couch import Couch, Database, Json
 from skyloft.errors import CouchError, NotFound, SkyloftError
 from skyloft.policy import Role
+from skyloft.servers.addresses import is_loopback
 from skyloft.settings import Settings
 from skyloft.state import State
 
@@ -45,7 +46,7 @@ def start(settings: Settings, url: str) -> None:
     here, there = Database(settings.couch(), settings.archive_db), _address(remote)
     if _is_same(here, other):
         raise SkyloftError("that is this archive's own address; give the other site's")
-    if _in_docker(settings) and urlsplit(there).hostname in {"127.0.0.1", "localhost", "::1"}:
+    if _in_docker(settings) and is_loopback(urlsplit(there).hostname or ""):
         raise SkyloftError(
             "CouchDB runs in Docker, where loopback is the container; give another address"
         )

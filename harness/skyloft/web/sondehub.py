@@ -19,6 +19,7 @@ from skyloft.archive.records import Outcome
 from skyloft.archive.upload import Upload
 from skyloft.errors import SkyloftError
 from skyloft.receivers import sondehub
+from skyloft.times import aware
 from skyloft.web import limits
 from skyloft.web.access import Caller
 from skyloft.web.context import INTAKE, body_of, caller_of, reply, turn_away
@@ -74,8 +75,7 @@ def _parse(body: bytes) -> Any:
 
 def _clock(request: web.Request) -> datetime | None:
     with suppress(ValueError, OverflowError):
-        clock = parsedate_to_datetime(request.headers.get("Date", ""))
-        return clock.astimezone(UTC) if clock.tzinfo else clock.replace(tzinfo=UTC)
+        return aware(parsedate_to_datetime(request.headers.get("Date", ""))).astimezone(UTC)
     return None
 
 

@@ -1,7 +1,6 @@
 """`user`."""
 
 from typing import TYPE_CHECKING
-from urllib.parse import quote
 
 import click
 
@@ -74,6 +73,7 @@ def password(name: str, ask: bool, as_json: bool) -> None:
 
 
 def _hand_out(name: str, password: str, news: str, as_json: bool) -> None:
+    from skyloft.couch.client import with_login
     from skyloft.servers.addresses import gateway_for_others
     from skyloft.settings import Settings
     from skyloft.state import State
@@ -83,8 +83,7 @@ def _hand_out(name: str, password: str, news: str, as_json: bool) -> None:
     if settings.gateway_url and _AT_THE_GATEWAY.intersection(_accounts().roles(name)):
         state = State.load(settings.home)
         own = settings.gateway_url == state.gateway_url and gateway_for_others(state)
-        login = f"://{quote(name, safe='')}:{quote(password, safe='')}@"
-        url = (own or settings.gateway_url).replace("://", login, 1) + "/"
+        url = with_login(own or settings.gateway_url, name, password) + "/"
     if as_json:
         print_json({"name": name, "password": password, "url": url, "couchdb_url": couchdb_url})
     else:

@@ -7,14 +7,12 @@ from typing import TYPE_CHECKING
 import click
 
 from skyloft.cli import cli
+from skyloft.cli.durations import since_option, until_option
 from skyloft.cli.output import json_option, print_json, say
 from skyloft.errors import SkyloftError
 
 if TYPE_CHECKING:
     from skyloft.archive.store import Store
-
-_since = click.option("--since", metavar="TIME", help="From this date or time on, in UTC.")
-_until = click.option("--until", metavar="TIME", help="Up to and including this date or time.")
 
 
 def _store() -> "Store":
@@ -25,8 +23,8 @@ def _store() -> "Store":
 
 @cli.command()
 @click.argument("payload")
-@_since
-@_until
+@since_option
+@until_option
 @click.option("--reason", help="Why, for other admins to read.")
 @json_option
 def hide(
@@ -52,8 +50,8 @@ def hide(
 
 @cli.command()
 @click.argument("payload")
-@_since
-@_until
+@since_option
+@until_option
 @json_option
 def unhide(payload: str, since: str | None, until: str | None, as_json: bool) -> None:
     """Show hidden sentences again.

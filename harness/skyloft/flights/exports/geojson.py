@@ -6,8 +6,9 @@ from dataclasses import replace
 
 import orjson
 
-from skyloft.flights.exports.track import Track, rfc3339
+from skyloft.flights.exports.track import Track
 from skyloft.flights.records import Point
+from skyloft.times import rfc3339
 
 
 def write(track: Track) -> Iterator[str]:

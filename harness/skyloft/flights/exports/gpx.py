@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from skyloft.flights.exports.track import Track, decimal, rfc3339, xml_text
+from skyloft.flights.exports.track import Track, decimal, xml_text
 from skyloft.flights.records import Place, Point
+from skyloft.times import rfc3339
 
 
 def write(track: Track) -> Iterator[str]:

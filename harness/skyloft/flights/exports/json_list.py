@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import orjson
 
-from skyloft.flights.exports.track import Track, rfc3339
+from skyloft.flights.exports.track import Track
+from skyloft.times import rfc3339
 
 
 def write(track: Track) -> Iterator[str]:

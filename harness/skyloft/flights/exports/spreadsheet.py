@@ -10,8 +10,9 @@ from typing import Any
 import orjson
 
 from skyloft.archive.configurations import Configurations
-from skyloft.flights.exports.track import Track, rfc3339
+from skyloft.flights.exports.track import Track
 from skyloft.flights.records import Reading
+from skyloft.times import rfc3339, to_milliseconds
 
 _FIRST = ["time", "latitude", "longitude", "altitude", "receivers", "elapsed", "ascent_rate"]
 _LAST = ["left_out", "payload", "_sentence"]
@@ -49,12 +50,12 @@ def _stretches(track: Track) -> Iterator[tuple[datetime, dict[str, str], list[Re
         if track.all or not reading.left_out or reading.fields
     ]
     starts = [bisect.bisect_left(readings, f.since, key=lambda r: r.time) for f in track.flights]
-    zeros = [flight.launch.time if flight.launch else flight.start for flight in track.flights]
+    zeros = [flight.began for flight in track.flights]
     configurations = Configurations(track.archive.database)
     cuts = [0, *starts[1:], len(readings)]
     for number in range(len(cuts) - 1):
         if some := readings[cuts[number] : cuts[number + 1]]:
-            units = configurations.units(track.payload, round(some[-1].time.timestamp() * 1000))
+            units = configurations.units(track.payload, to_milliseconds(some[-1].time))
             found = dict.fromkeys(field for reading in some for field in reading.fields)
             fields = [field for field in units if field in found] + list(found)
             columns = {field: _column(field, units.get(field)) for field in fields}

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from skyloft.flights.exports.track import Track, rfc3339
+from skyloft.flights.exports.track import Track
 from skyloft.text import printable
+from skyloft.times import rfc3339
 
 _ROW = "{:<24} {:>12} {:>13} {:>9}  {}\n"
 

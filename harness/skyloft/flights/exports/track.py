@@ -45,19 +45,13 @@ class Track:
 
     def file_name(self, format: str) -> str:
         """With the day of the first lift-off in it, or else of the first point."""
-        firsts = [
-            (flight.launch.time if flight.launch else flight.start) for flight in self.flights
-        ]
+        firsts = [flight.began for flight in self.flights]
         day = max(filter(None, [self.start, *firsts[:1]]), default=None)
         name = re.sub(r"[^A-Za-z0-9_-]", "_", self.payload)[:60]
         return f"{name}-{day:%Y-%m-%d}.{format}" if day else f"{name}.{format}"
 
     def _spans(self, first: datetime, last: datetime) -> bool:
         return (self.start or last) <= last and first <= (self.end or first)
-
-
-def rfc3339(time: datetime) -> str:
-    return time.isoformat(timespec="milliseconds" if time.microsecond else "seconds")[:-6] + "Z"
 
 
 def decimal(number: float) -> str:

@@ -14,14 +14,8 @@ from skyloft.flights.prediction import fall, winds
 from skyloft.flights.prediction.climate import EDGES, MIDDLES
 from skyloft.flights.prediction.fall import Fall
 from skyloft.flights.prediction.winds import Winds
-from skyloft.flights.records import (
-    Expectation,
-    NoPrediction,
-    Phase,
-    Place,
-    Prediction,
-    to_datetime,
-)
+from skyloft.flights.records import Expectation, NoPrediction, Phase, Place, Prediction
+from skyloft.times import to_datetime
 
 # In metres: the climb that has to be heard, of a balloon that was not heard to leave the ground.
 SOUNDED = 500

@@ -13,7 +13,6 @@ from skyloft.couch import Json
 from skyloft.policy import fold
 from skyloft.receivers import sondehub
 from skyloft.receivers.files import sentences, times
-from skyloft.receivers.files.adapters import values
 from skyloft.receivers.files.calendar import nearest
 from skyloft.receivers.files.context import Context
 from skyloft.receivers.files.lines import Lines
@@ -23,7 +22,7 @@ from skyloft.receivers.files.tables.columns import POSITION
 from skyloft.receivers.files.tables.positions import Point
 from skyloft.receivers.files.tables.table import Header, Table
 from skyloft.receivers.record import reception
-from skyloft.receivers.sondehub import BadRecord
+from skyloft.receivers.sondehub import BadRecord, number_of
 
 MARK = re.compile(r"(?<![\w-])[A-Za-z0-9-]{2,9}>[A-Z0-9-]{2,9}(?:,[\w*-]{1,10}){0,12}:(?=\S)")
 # aprs.fi adds its remarks in brackets, and Dire Wolf spells out control characters.
@@ -74,8 +73,8 @@ class _Packets:
         return reception(
             name,
             time,
-            round(values.number(packet, "latitude", 90), 5),
-            round(values.number(packet, "longitude", 180), 5),
+            round(number_of(packet, "latitude", 90), 5),
+            round(number_of(packet, "longitude", 180), 5),
             altitude and round(altitude, 1),
             callsign=packet.get("via") or self._context.receiver(),
             heard=heard,

@@ -8,7 +8,7 @@ from skyloft.receivers.files.adapters import values
 from skyloft.receivers.files.context import Context
 from skyloft.receivers.files.records import Found, document
 from skyloft.receivers.record import reception
-from skyloft.receivers.sondehub import BadRecord
+from skyloft.receivers.sondehub import BadRecord, number_of, text_of
 
 _NOT_SENSORS = {"log_type", "log_time", "time", "callsign", "lat", "lon", "alt", "snr", "comment"}
 _UNKNOWN = -1
@@ -21,8 +21,8 @@ def entry(record: Json, context: Context) -> Iterator[Found]:
     record = values.with_numbers(record)
     if not (time := sondehub.moment(record.get("time"))):
         raise BadRecord('time must be a date and time, such as "2027-01-02T12:00:00+00:00"')
-    latitude, longitude = values.number(record, "lat", 90), values.number(record, "lon", 180)
-    altitude, callsign = values.number(record, "alt"), context.receiver()
+    latitude, longitude = number_of(record, "lat", 90), number_of(record, "lon", 180)
+    altitude, callsign = number_of(record, "alt"), context.receiver()
     if record["log_type"] == "CAR POSITION":
         place = {"latitude": latitude, "longitude": longitude, "altitude": altitude}
         data = {"callsign": callsign, **place, "chase": True}
@@ -31,7 +31,7 @@ def entry(record: Json, context: Context) -> Iterator[Found]:
         return
     others = {k: v for k, v in record.items() if k not in _NOT_SENSORS and v != _UNKNOWN}
     yield reception(
-        values.text(record, "callsign"),
+        text_of(record, "callsign"),
         time,
         latitude,
         longitude,

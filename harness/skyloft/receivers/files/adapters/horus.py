@@ -15,7 +15,7 @@ from skyloft.receivers.files.tables import cells, positions
 from skyloft.receivers.files.tables.positions import Point
 from skyloft.receivers.files.tables.table import Header, Table
 from skyloft.receivers.record import reception
-from skyloft.receivers.sondehub import BadRecord
+from skyloft.receivers.sondehub import BadRecord, number_of, text_of
 
 _FIRST = ("time", "callsign", "latitude", "longitude", "altitude")
 _ITS_OWN = {"snr", "raw", "modulation", "sequence_number"}
@@ -86,12 +86,12 @@ def _named(point: Point, names: list[str], modulation: list[str]) -> Json | None
 
 def packet(record: Json, context: Context) -> Iterator[Json | None]:
     record = values.with_numbers(record)
-    payload, written = values.text(record, "callsign"), times.split(values.text(record, "time"))
+    payload, written = text_of(record, "callsign"), times.split(text_of(record, "time"))
     if not written:
         raise BadRecord("time must be a time of day, such as 12:00:00")
-    latitude = values.number(record, "latitude", 90)
-    longitude = values.number(record, "longitude", 180)
-    altitude = values.number(record, "altitude") if "altitude" in record else None
+    latitude = number_of(record, "latitude", 90)
+    longitude = number_of(record, "longitude", 180)
+    altitude = number_of(record, "altitude") if "altitude" in record else None
     if day := context.dates.read(written.day):
         time: datetime | None = written.on(day, context.zones.needed(written.zone))
     elif latitude or longitude:
@@ -129,11 +129,11 @@ def _message(
 def v3(packet: Json, before: str, context: Context) -> Json | None:
     """None if the payload did not know the time. `before` may hold a time stamp."""
     packet = values.with_numbers(packet)
-    payload, count = values.text(packet, "payloadCallsign"), _count(packet, "sequenceNumber")
-    of_day = values.number(packet, "timeOfDaySeconds", times.DAY)
-    latitude = values.number(packet, "latitude", 9_000_000) / 1e5
-    longitude = values.number(packet, "longitude", 18_000_000) / 1e5
-    altitude = values.number({"altitudeMeters": _V3_NO_ALTITUDE} | packet, "altitudeMeters")
+    payload, count = text_of(packet, "payloadCallsign"), _count(packet, "sequenceNumber")
+    of_day = number_of(packet, "timeOfDaySeconds", times.DAY)
+    latitude = number_of(packet, "latitude", 9_000_000) / 1e5
+    longitude = number_of(packet, "longitude", 18_000_000) / 1e5
+    altitude = number_of({"altitudeMeters": _V3_NO_ALTITUDE} | packet, "altitudeMeters")
     if of_day < 0:
         return None
     if not (latitude or longitude):

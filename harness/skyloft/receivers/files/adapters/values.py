@@ -1,12 +1,10 @@
-"""Checking the values in another program's JSON."""
+"""Reading the numbers in another program's JSON."""
 
-import math
 import re
 from decimal import Decimal
 
 from skyloft.couch import Json
 from skyloft.receivers.files.tables import cells
-from skyloft.receivers.sondehub import BadRecord, is_number
 
 _NUMBER = re.compile(r"-?\d{1,15}(?:\.\d+)?", re.ASCII)
 #: Keys whose text may only look like a number.
@@ -32,16 +30,3 @@ def _number(value: object) -> object:
     if isinstance(value, str) and _NUMBER.fullmatch(value):
         return cells.value(value)
     return float(value) if isinstance(value, Decimal) else value
-
-
-def text(record: Json, name: str) -> str:
-    if not (isinstance(value := record.get(name), str) and value.strip()):
-        raise BadRecord(f"{name} must be text that is not empty")
-    return value
-
-
-def number(record: Json, name: str, limit: float = math.inf) -> float:
-    if not is_number(value := record.get(name)) or abs(value) > limit:
-        bounds = f" from -{limit} to {limit}" if limit < math.inf else ""
-        raise BadRecord(f"{name} must be a number{bounds}")
-    return value
