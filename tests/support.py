@@ -140,6 +140,13 @@ def fly(archive, payload, start, altitudes, step=10, longitudes=None, callsign="
     return texts
 
 
+def replicate(source, target):
+    """What one round of replication does."""
+    ids = [row["id"] for row in source.database.request("GET", "/_changes")["results"]]
+    leaves = source.database.leaves((id for id in ids if id[0] != "_"), revs=True)
+    assert target.database.save([doc for docs in leaves for doc in docs], new_edits=False) == []
+
+
 def at_once(work, items):
     """`work(item)` for every item, on threads that start together. An error is a result too."""
     items = list(items)

@@ -176,7 +176,7 @@ def _can_log_in(urls: Sequence[str]) -> bool:
 
 def least_privilege(settings: Settings, service: str, roles: Sequence[Role]) -> Settings:
     """Settings for a long-running service: an admin is swapped for an account with only `roles`."""
-    if "_admin" not in settings.couch().user()["roles"]:
+    if not settings.couch().is_admin():
         return settings
     settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
     with FileLock(settings.home / "accounts.lock"):

@@ -9,6 +9,10 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 # Wide enough for any point, and leaving room for arithmetic.
 _EARLIEST, _LATEST = datetime(1900, 1, 1, tzinfo=UTC), datetime(9000, 1, 1, tzinfo=UTC)
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[T ]+(\d\d?)(?=:))?")
+# A day with its month's name, such as 4 JAN 2027 or JANUARY 4TH, 2027.
+_NAMED = re.compile(
+    r"^(?:(\d\d?)(?:[SNRT][TDH])?[- ]([A-Z]+)|([A-Z]+)\.? (\d\d?)(?:[SNRT][TDH])?)[-,. ]+(\d{4}),?"
+)
 
 
 class BadTime(SkyloftError):
@@ -36,7 +40,8 @@ def rfc3339(when: datetime) -> str:
 
 def moment(text: str, of_day: time = time.min) -> datetime:
     """In UTC, unless it says otherwise. A date alone stands for the time `of_day` on it."""
-    tidy = _YEAR_FIRST.sub(_padded, text.strip().upper().removesuffix("UTC").strip(), 1)
+    tidy = text.strip().upper().removesuffix("UTC").strip()
+    tidy = _YEAR_FIRST.sub(_padded, _NAMED.sub(_numbered, tidy), 1)
     try:
         if len(tidy) <= len("YYYY-MM-DD"):
             found = datetime.combine(date.fromisoformat(tidy), of_day)
@@ -54,6 +59,13 @@ def span(since: str | None, until: str | None) -> tuple[datetime | None, datetim
     if start and end and start > end:
         raise BadTime("since is later than until")
     return start, end
+
+
+def _numbered(parts: re.Match[str]) -> str:
+    from dateutil.parser import parserinfo
+
+    month = parserinfo().month(parts[2] or parts[3]) or 0
+    return f"{parts[5]}-{month}-{parts[1] or parts[4]}"
 
 
 def _padded(parts: re.Match[str]) -> str:

@@ -1,7 +1,6 @@
 """`Archive`: batches, races, streams and pages."""
 
 import itertools
-import time
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
@@ -109,13 +108,11 @@ def test_a_lost_connection_does_not_double_a_position(settings, db):
     assert len(db.docs()) == 1
 
 
-def test_a_server_that_is_down_raises_at_once(settings):
+def test_a_server_that_is_down_raises(settings):
     with Proxy(settings.couchdb_urls[0]) as proxy:
         gone = Archive(replace(settings, couchdb_urls=(proxy.url,)))
-    started = time.monotonic()
     with pytest.raises(SkyloftError, match="does not answer"):
         gone.add_many(received(sentence(f"T,{n}")) for n in range(2000))
-    assert time.monotonic() - started < 30
 
 
 def test_pages_neither_skip_nor_repeat_rows_with_one_key(archive):

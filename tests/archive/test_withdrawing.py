@@ -11,20 +11,24 @@ from skyloft import Archive, SkyloftError
 from skyloft.archive.notes import Notes
 from skyloft.operations.heal import archive_healer
 from skyloft.testing.scratch import scratch_databases
-from tests.support import account, doc_id, eventually, fly, info, position, received, run, unique
+from tests.support import (
+    account,
+    doc_id,
+    eventually,
+    fly,
+    info,
+    position,
+    received,
+    replicate,
+    run,
+    unique,
+)
 
 NOON = datetime(2020, 6, 1, 12, tzinfo=UTC)
 
 
 def altitudes(archive, payload):
     return [point.altitude for point in archive.track(payload)]
-
-
-def copy(source, target):
-    """What one round of replication does."""
-    ids = [row["id"] for row in source.database.request("GET", "/_changes")["results"]]
-    leaves = source.database.leaves((id for id in ids if id[0] != "_"), revs=True)
-    assert target.database.save([doc for docs in leaves for doc in docs], new_edits=False) == []
 
 
 @given(st.lists(st.tuples(st.booleans(), st.integers(0, 9), st.integers(0, 9))))
@@ -55,8 +59,11 @@ def test_a_hidden_stretch_stays_hidden_until_it_is_shown_again(shared, shared_se
 
 def test_hiding_a_bench_test_does_not_hide_the_flight_that_follows(shared):
     name = unique("P")
-    fly(shared, name, NOON, [1, 2])
-    assert shared.hide(name) == 2
+    texts = fly(shared, name, NOON, [1, 2])
+    shared.add(received(texts[0].strip(), "B", time_created=NOON))
+    with pytest.raises(SkyloftError, match=f"did you mean '{name}'"):
+        shared.hide(name.lower())
+    assert [shared.hide(name) for _ in range(2)] == [2, 2]
     assert name not in [payload.name for payload in shared.payloads()]
     fly(shared, name, datetime.now(UTC) + timedelta(minutes=1), [7])
     assert altitudes(shared, name) == [7]
@@ -92,7 +99,7 @@ def test_a_replica_does_not_bring_back_what_was_purged(settings, archive):
         [junk, *_] = fly(archive, "JUNK", NOON, [1, 2])
         [kept] = fly(archive, "T", NOON, [1], callsign="BAD")
         archive.add(received(kept, "GOOD"))
-        copy(archive, replica)
+        replicate(archive, replica)
         replica.add_many([received(junk, "LATE"), received(kept, "LATE"), position("BAD")])
         fly(replica, "JUNK", NOON + timedelta(hours=1), [3])
         healers = [archive_healer(settings), archive_healer(other)]
@@ -102,11 +109,11 @@ def test_a_replica_does_not_bring_back_what_was_purged(settings, archive):
             (replica, archive, healers[0]),
             (archive, replica, healers[1]),
         ]:
-            copy(source, target)
+            replicate(source, target)
             healer.catch_up()
             assert [payload.name for payload in target.payloads()] == ["T"]
             assert [listener.callsign for listener in target.listeners()] == ["GOOD", "LATE"]
         fly(archive, "JUNK", NOON, [1, 5])
-        copy(archive, replica)
+        replicate(archive, replica)
         healers[1].catch_up()
         assert altitudes(replica, "JUNK") == [1, 5]

@@ -5,17 +5,11 @@ from skyloft.archive.configurations import catalogue
 from skyloft.operations.heal import archive_healer
 from skyloft.testing.scratch import scratch_databases
 from tests.configurations.builders import add, configuration, data_of, field, hear, usual
-from tests.support import doc_id, received, sentence, telem
+from tests.support import doc_id, received, replicate, sentence, telem
 
 
 def line(name, count=1):
     return sentence(f"{name},{count},09:05:03,51.5,-0.1,100,7")
-
-
-def replicate(source, target):
-    ids = [row["id"] for row in source.database.request("GET", "/_changes")["results"]]
-    leaves = source.database.leaves((id for id in ids if id[0] != "_"), revs=True)
-    assert target.database.save([doc for docs in leaves for doc in docs], new_edits=False) == []
 
 
 def test_sites_that_parsed_apart_end_equal(settings, archive, skyloft_servers):

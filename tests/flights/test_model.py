@@ -44,7 +44,7 @@ def damaged(seed):
 
 
 def at_height(altitude, track=None):
-    return int((rows(FLOWN) if track is None else track)[:, 3].__ge__(altitude).argmax())
+    return int(((rows(FLOWN) if track is None else track)[:, 3] >= altitude).argmax())
 
 
 @pytest.mark.parametrize("seed", range(60))

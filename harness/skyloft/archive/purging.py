@@ -48,7 +48,7 @@ class Purge:
     def carry_out(self) -> int:
         """Return how many documents were removed or changed. It needs a server admin."""
         database = self._database
-        if "_admin" not in database.couch.user()["roles"]:
+        if not database.couch.is_admin():
             raise SkyloftError("purging needs a server admin's name and password in the address")
         note = notes.write(database, "purge", self._payload, listener=self._listener)
         ids = self.ids()

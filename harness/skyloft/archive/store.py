@@ -2,10 +2,8 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from datetime import datetime
 from typing import Self
 
-from skyloft.archive import hiding
 from skyloft.archive.configurations import Configurations
 from skyloft.archive.purging import Purge
 from skyloft.archive.records import Outcome, sentence_text
@@ -92,25 +90,6 @@ class Store:
                 for doc in (row["doc"] or {} for row in page.rows):
                     if doc.get("type") == "payload_telemetry" and not _has_telem(doc):
                         yield doc["data"]["_raw"], sentence_text(doc["data"])
-
-    def hide(
-        self,
-        payload: str,
-        since: datetime | None = None,
-        until: datetime | None = None,
-        reason: str | None = None,
-    ) -> int:
-        """Take a stretch out of every list, track and page, and return its number of sentences.
-
-        Nothing is deleted. With no `until` it ends at what is stored now, so a later flight shows.
-        """
-        return hiding.hide(self.database, payload, since, until, reason)
-
-    def unhide(
-        self, payload: str, since: datetime | None = None, until: datetime | None = None
-    ) -> int:
-        """Show a stretch again, and return how many sentences in it were hidden."""
-        return hiding.unhide(self.database, payload, since, until)
 
     def purge(self, *, payload: str | None = None, listener: str | None = None) -> int:
         """Remove for good what is stored of a payload or from a listener. Counts the documents."""

@@ -113,6 +113,10 @@ class Couch:
             self._log_in(self._logins)
         return user
 
+    def is_admin(self, *or_roles: str) -> bool:
+        """Whether this account is a server admin, or else has one of these roles."""
+        return not {"_admin", *or_roles}.isdisjoint(self.user()["roles"])
+
     def close(self) -> None:
         self._http.close()
 

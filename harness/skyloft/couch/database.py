@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 from urllib.parse import quote
 
@@ -51,6 +52,11 @@ class Database:
                 raise
             return False
         return True
+
+    def drop(self) -> None:
+        """Delete the database, if it exists."""
+        with suppress(NotFound):
+            self.request("DELETE")
 
     def get(self, id: str, **params: Any) -> Json | None:
         """The document, or None if it is missing or deleted."""

@@ -87,7 +87,7 @@ class _Lock:
             # If the server is out of reach, the lease runs out.
             with suppress(SkyloftError):
                 self.confirm()
-                self._database.request("DELETE")
+                self._database.drop()
 
     def confirm(self) -> None:
         with suppress(NotFound):

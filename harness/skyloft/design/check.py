@@ -6,7 +6,7 @@ empty view. So every changed file is run before any goes live.
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 from skyloft.couch import Database, Json
 from skyloft.design import lexing, specimens
@@ -18,7 +18,7 @@ from skyloft.design.plan import Plan
 from skyloft.design.project import Part
 from skyloft.design.samples import Samples
 from skyloft.design.trial import BrokenDesign, Findings, Trial
-from skyloft.errors import CouchError, NotFound
+from skyloft.errors import CouchError
 
 _MOST_SUSPECTS = 3
 
@@ -71,19 +71,14 @@ def _try_out(
 @contextmanager
 def _scratch(target: Database) -> Iterator[Database]:
     scratch = Database(target.couch, f"{target.name.lstrip('_')}_skyloft_check")
-    _drop(scratch)
+    scratch.drop()
     scratch.request("PUT", params={"q": 1})
     try:
         # It will hold copies of real documents, and a server may make new databases public.
         scratch.request("PUT", "/_security", {"members": {"roles": ["_admin"]}})
         yield scratch
     finally:
-        _drop(scratch)
-
-
-def _drop(scratch: Database) -> None:
-    with suppress(NotFound):
-        scratch.request("DELETE")
+        scratch.drop()
 
 
 @contextmanager

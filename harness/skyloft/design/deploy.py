@@ -89,7 +89,7 @@ def exclusively(
     couch: Couch, project: Project, job: str
 ) -> Iterator[tuple[Plan, Callable[[], None]]]:
     """A plan that no other job can spoil, on a server that can be trusted with documents."""
-    if "_admin" not in couch.user()["roles"]:
+    if not couch.is_admin():
         raise SkyloftError(NEEDS_ADMIN)
     storage.verify(couch)
     with locked(couch, [part.name for part in project.parts.values()], job) as confirm:

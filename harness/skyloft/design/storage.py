@@ -43,4 +43,4 @@ def _round_trips(couch: Couch) -> bool:
     except CouchError:
         return False
     finally:
-        scratch.request("DELETE")
+        scratch.drop()

@@ -14,7 +14,7 @@ from skyloft.archive.queries import EVER, counts
 from skyloft.archive.store import Store
 from skyloft.couch import Database
 from skyloft.errors import SkyloftError
-from skyloft.flights import addresses, listeners, summary, views
+from skyloft.flights import addresses, hiding, listeners, summary, views
 from skyloft.flights.annotations import Annotations, heart
 from skyloft.flights.catalogue import Catalogue
 from skyloft.flights.records import (
@@ -183,6 +183,27 @@ class Archive(Store):
         name = flight.name if start or end else None
         notes.write(self.database, "flight", payload, at=at, name=name, **bounds)
         return addresses.at(found := self.flights(payload), to_datetime(at)) or found[-1]
+
+    def hide(
+        self,
+        payload: str,
+        since: datetime | None = None,
+        until: datetime | None = None,
+        reason: str | None = None,
+    ) -> int:
+        """Take a stretch out of every list, track and page, and count its transmissions.
+
+        Nothing is deleted. With no `until` it ends now, so a later flight shows.
+        """
+        if payload not in counts(self.database):
+            self.check(payload)
+        return hiding.hide(self.database, payload, since, until, reason)
+
+    def unhide(
+        self, payload: str, since: datetime | None = None, until: datetime | None = None
+    ) -> int:
+        """Show a stretch again, and return how many transmissions in it were hidden."""
+        return hiding.unhide(self.database, payload, since, until)
 
     def purge(self, *, payload: str | None = None, listener: str | None = None) -> int:
         count = super().purge(payload=payload, listener=listener)

@@ -115,11 +115,10 @@ def archive_healer(settings: Settings, *, remove: bool = True) -> Healer:
 def healers(settings: Settings) -> list[Healer]:
     """One for each database that this account may heal."""
     couch = settings.couch()
-    roles = set(couch.user()["roles"])
-    if roles.isdisjoint({"_admin", Role.HEALER, Role.REPLICATOR}):
+    if not couch.is_admin(Role.HEALER, Role.REPLICATOR):
         raise SkyloftError("healing needs an admin, or an account with the healer role")
     found = [archive_healer(settings)]
-    if roles & {"_admin", Role.PUSH}:
+    if couch.is_admin(Role.PUSH):
         # A removal that conflicts is in no view, so here the whole feed is read.
         found.append(Healer(Database(couch, settings.channels_db), "channels"))
     return found

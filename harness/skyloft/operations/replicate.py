@@ -109,12 +109,12 @@ def _error(job: Json, info: Json) -> str | None:
 
 def _check_account(there: Database) -> None:
     try:
-        roles = there.couch.user()["roles"]
+        allowed = there.couch.is_admin(Role.REPLICATOR)
     except CouchError as error:  # A gateway tells only those accounts who they are.
         if error.status not in {401, 403, 404}:
             raise
-        roles = []
-    if not {"_admin", Role.REPLICATOR} & set(roles):
+        allowed = False
+    if not allowed:
         raise SkyloftError(
             "the address needs an account that may replicate; "
             "make one there with `skyloft user add NAME --role replicator`"

@@ -123,7 +123,7 @@ class _Survey:
 
 
 def _replications(settings: Settings) -> Iterator[Part]:
-    if "_admin" in settings.couch().user()["roles"]:
+    if settings.couch().is_admin():
         for link in replicate.links(settings):
             name = f"replication ({link.direction})"
             error = link.error

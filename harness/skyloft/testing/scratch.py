@@ -4,7 +4,7 @@ import os
 import secrets
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,7 +12,6 @@ from skyloft.channels.mirror.keys import Mirror
 from skyloft.couch import Couch, Database
 from skyloft.design import deploy as steps
 from skyloft.design.project import Project
-from skyloft.errors import NotFound
 from skyloft.operations.deploying import install
 from skyloft.operations.stack import Stack
 from skyloft.settings import Settings
@@ -71,5 +70,4 @@ def _new_name() -> str:
 
 def _drop(couch: Couch, databases: Iterable[str]) -> None:
     for database in databases:
-        with suppress(NotFound):
-            Database(couch, database).request("DELETE")
+        Database(couch, database).drop()

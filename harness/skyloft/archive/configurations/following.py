@@ -31,7 +31,7 @@ class ParsingService:
         self._swept: Contents | None = None
 
     def run(self) -> None:
-        if {"_admin", Role.ADMIN, Role.PARSER}.isdisjoint(self._database.couch.user()["roles"]):
+        if not self._database.couch.is_admin(Role.ADMIN, Role.PARSER):
             raise SkyloftError("parsing needs an admin, or an account with the parser role")
         forever(self._step, self._stop, PAUSE_SECONDS)
 

@@ -3,16 +3,12 @@
 import click
 
 from skyloft.cli import cli
+from skyloft.cli.commands.servers import backend_option
 from skyloft.cli.output import say
 
 
 @cli.command()
-@click.option(
-    "--backend",
-    type=click.Choice(["conda", "docker"]),
-    envvar="SKYLOFT_BACKEND",
-    help="As for `up`.",
-)
+@backend_option
 def demo(backend: str | None) -> None:
     """Simulate a launch day, on servers of its own, and show it.
 

@@ -58,7 +58,8 @@ def payloads(as_json: bool) -> None:
     found = list(open_archive().payloads())
     unplaced = any(payload.last_heard != payload.time for payload in found)
     hide = ["phase"] if unplaced else ["phase", "transmissions", "last_heard"]
-    print_records(found, as_json, "No payloads yet; try `skyloft ingest`.", hide)
+    empty = "No payloads to show. None has been heard, or all are hidden."
+    print_records(found, as_json, empty, hide)
 
 
 @cli.command()

@@ -26,6 +26,12 @@ _public_option = click.option(
 _host_option = click.option(
     "--host", default="127.0.0.1", show_default=True, help="Where the gateway listens."
 )
+backend_option = click.option(
+    "--backend",
+    type=click.Choice(["conda", "docker"]),
+    envvar="SKYLOFT_BACKEND",
+    help="Where the servers come from: conda-forge if it has them, or else Docker.",
+)
 _PORT = click.IntRange(0, 65535)
 
 
@@ -36,12 +42,7 @@ _PORT = click.IntRange(0, 65535)
 @click.option(
     "--nodes", type=click.IntRange(1, 5), help="Make a CouchDB cluster of this many nodes."
 )
-@click.option(
-    "--backend",
-    type=click.Choice(["conda", "docker"]),
-    envvar="SKYLOFT_BACKEND",
-    help="Where the servers come from: conda-forge if it has them, or else Docker.",
-)
+@backend_option
 @click.option("--recover", is_flag=True, help="First replace a missing or damaged state.json.")
 @json_option
 def up(

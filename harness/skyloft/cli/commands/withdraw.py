@@ -2,23 +2,14 @@
 
 import shlex
 import sys
-from typing import TYPE_CHECKING
 
 import click
 
 from skyloft.cli import cli
+from skyloft.cli.commands.read import open_archive
 from skyloft.cli.durations import since_option, until_option
 from skyloft.cli.output import json_option, print_json, say
 from skyloft.errors import SkyloftError
-
-if TYPE_CHECKING:
-    from skyloft.archive.store import Store
-
-
-def _store() -> "Store":
-    from skyloft.archive.store import Store
-
-    return Store()
 
 
 @cli.command()
@@ -38,7 +29,7 @@ def hide(
     """
     from skyloft.times import span
 
-    count = _store().hide(payload, *span(since, until), reason)
+    count = open_archive().hide(payload, *span(since, until), reason)
     if as_json:
         print_json({"hidden": count})
     else:
@@ -60,7 +51,7 @@ def unhide(payload: str, since: str | None, until: str | None, as_json: bool) ->
     """
     from skyloft.times import span
 
-    count = _store().unhide(payload, *span(since, until))
+    count = open_archive().unhide(payload, *span(since, until))
     if as_json:
         print_json({"shown": count})
     else:
@@ -78,11 +69,10 @@ def purge(payload: str | None, listener: str | None, yes: bool, as_json: bool) -
     Example: skyloft purge --listener N0CALL
     """
     from skyloft.archive.purging import Purge
-    from skyloft.flights.archive import Archive
 
     if bool(payload) == bool(listener):
         raise click.UsageError("Give one of --payload and --listener.")
-    archive = Archive()
+    archive = open_archive()
     what, listing = (payload, "payloads") if payload else (listener, "listeners")
     if not (count := len(Purge(archive.database, payload, listener).ids())):
         raise SkyloftError(f"nothing of {what!r} is stored; see `skyloft {listing}`")

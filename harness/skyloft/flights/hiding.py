@@ -8,6 +8,7 @@ from skyloft.archive.notes import Notes
 from skyloft.archive.queries import EVER, READINGS, latest, stretch
 from skyloft.couch import Database
 from skyloft.errors import SkyloftError
+from skyloft.flights.transmissions import from_row, merge
 from skyloft.times import aware, to_milliseconds
 
 
@@ -18,10 +19,9 @@ def hide(
     until: datetime | None,
     reason: str | None,
 ) -> int:
-    if not (rows := database.page(READINGS, **latest(stretch(payload)))):
-        raise SkyloftError(f"no payload {payload!r} has been heard; see `skyloft payloads`")
+    newest = (row["key"][1] for row in database.page(READINGS, **latest(stretch(payload))))
     first = _milliseconds(since, -EVER)
-    last = _milliseconds(until, max(rows[0]["key"][1], to_milliseconds(datetime.now(UTC))))
+    last = _milliseconds(until, max([*newest, to_milliseconds(datetime.now(UTC))]))
     notes.write(database, "hide", payload, since=first, until=last, reason=reason)
     return _count(database, payload, [(first, last)])
 
@@ -40,5 +40,6 @@ def _milliseconds(moment: datetime | None, default: int) -> int:
 
 
 def _count(database: Database, payload: str, ranges: Iterable[tuple[int, int]]) -> int:
-    counts = database.pages(READINGS, [stretch(payload, *each) for each in ranges])
-    return sum(row["value"] for rows in counts for row in rows)
+    """Transmissions, as everywhere else: several documents may hold one."""
+    found = (database.rows(READINGS, **stretch(payload, *each), reduce=False) for each in ranges)
+    return sum(len(merge(map(from_row, rows))) for rows in found)
