@@ -15,8 +15,9 @@ from typing import TYPE_CHECKING
 
 import orjson
 
+from skyloft.archive import queries
 from skyloft.archive.notes import Notes
-from skyloft.archive.queries import EVER
+from skyloft.archive.queries import EVER, READINGS
 from skyloft.archive.store import Store
 from skyloft.couch import Follower, Json
 from skyloft.flights import changes, views
@@ -98,12 +99,12 @@ class Catalogue:
         """Each payload's number of rows. While the total adds up, the untouched ones' stand."""
         if touched is not None and len(touched) <= FEW:
             ranges = [{"startkey": [name], "endkey": [name, EVER]} for name in touched]
-            pages = self._database.pages(views.READINGS, [{}, *ranges])
+            pages = self._database.pages(READINGS, [{}, *ranges])
             total, *counts = (sum(row["value"] for row in page) for page in pages)
             rows = self._rows | dict(zip(touched, counts, strict=True))
             if sum(rows.values()) == total:
                 return {name: rows[name] for name in sorted(rows) if rows[name]}
-        return views.row_counts(self._database)
+        return queries.counts(self._database)
 
     def _touched(self, stamp: list[str]) -> set[str] | None:
         """The payloads that have changed, or None if it is quicker to suppose that all have."""

@@ -36,10 +36,6 @@ def _history(store: Store, payload: str, notes: Notes, rows: Iterator[Json]) -> 
     return History.of(payload, Annotations.of(notes, payload, imported), rows)
 
 
-def row_counts(database: Database) -> dict[str, int]:
-    return counts(database)
-
-
 def last_heard(database: Database) -> dict[str, int]:
     """The time of each payload's latest sentence, even if it is hidden or wrong."""
     return {row["key"][0]: row["key"][1] for row in last_rows(database, READINGS) if row["key"][0]}

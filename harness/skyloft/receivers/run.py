@@ -11,12 +11,12 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from gzip import BadGzipFile
 
+from skyloft.archive import queries
 from skyloft.archive.configurations import warnings
 from skyloft.archive.records import Outcome
 from skyloft.archive.store import Store
 from skyloft.archive.upload import Upload
 from skyloft.couch import Json
-from skyloft.flights.views import row_counts
 from skyloft.receivers.files import formats
 from skyloft.receivers.files.context import Context, Options
 from skyloft.receivers.files.records import BadFile, ConfigurationDoc, Found
@@ -90,7 +90,8 @@ class Ingest:
 
     def _spelt(self, payload: str) -> str:
         """As the archive has it, since a name in another letter case would be a second payload."""
-        same = [n for n in row_counts(self._archive.database) if n.casefold() == payload.casefold()]
+        names = queries.counts(self._archive.database)
+        same = [n for n in names if n.casefold() == payload.casefold()]
         if len(same) != 1 or same == [payload]:
             return payload
         self._notify(f"--payload {payload} is taken as {same[0]}, which the archive has already")
