@@ -87,15 +87,18 @@ def real(bench: Bench, file: Path) -> Course:
 
 
 def report(bench: Bench, what: str, courses: list[Course], aims: bool = True) -> None:
-    inside = []
+    every: list[Score] = []
     for height in HEIGHTS:
         if scores := [found for course in courses if (found := score(course, height))]:
             ours, theirs, _ = (statistics.median(each) for each in zip(*scores, strict=True))
             figures = f"{ours / 1000:.1f} km | {theirs / 1000:.1f} km | {theirs / ours:.2f}x"
             aim = "2x, floor 1.18x" if aims else ""
             print(f"| Median miss from {height // 1000} km, {what} | {figures} | {aim} |")
-            inside += [each.ours <= each.radius for each in scores]
-    if inside and aims:
+            every += scores
+    if every and aims:
+        gain = statistics.geometric_mean(each.plain / each.ours for each in every)
+        bench.report(f"Plain miss over ours, geometric mean, {what}", gain, "x", "2x, floor 1.18x")
+        inside = [each.ours <= each.radius for each in every]
         bench.report(f"Inside the radius, {what}", 100 * statistics.fmean(inside), "%", "80 %")
 
 

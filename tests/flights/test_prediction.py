@@ -44,16 +44,43 @@ def test_it_closes_in_and_the_radius_holds_about_four_landings_in_five():
     assert 0.7 < np.mean(inside) < 0.92
 
 
-def test_a_steady_fall_through_steady_winds_is_predicted_closely():
+def steady(rate):
+    """A flight in one wind, with a fix every five seconds. `rate` is given the altitude."""
     height, fixes = 100.0, []
     while not fixes or height > 100:
         fixes.append([len(fixes) * 5_000, 45, 5 + len(fixes) * 0.001, height, 0])
-        height += 25 if len(fixes) < 1_200 else -30 * physics.thinness(height)
-    track = np.array(fixes)
-    prediction = predicted(track[: 1_200 + (track[1_200:, 3] < 12_000).argmax()])
-    assert prediction.descent_rate == pytest.approx(6, rel=0.02)
+        height += 25 if len(fixes) < 1_200 else -5 * rate(height) * physics.thinness(height)
+    return np.array(fixes)
+
+
+def fallen_to(track, altitude):
+    return track[: 1_200 + (track[1_200:, 3] < altitude).argmax()]
+
+
+@pytest.mark.parametrize("rate", [4, 6, 10])
+def test_a_steady_fall_through_steady_winds_is_predicted_closely(rate):
+    track = steady(lambda _: rate)
+    prediction = predicted(fallen_to(track, 12_000))
+    assert prediction.descent_rate == pytest.approx(rate, rel=0.02)
     assert prediction.time.timestamp() == pytest.approx(track[-1, 0] / 1000, abs=25)
     assert prediction.longitude == pytest.approx(track[-1, 2], abs=0.005)
+
+
+def test_a_parachute_that_opens_late_is_soon_believed():
+    track = steady(lambda altitude: 10 if altitude > 10_000 else 5)
+    assert predicted(fallen_to(track, 8_500)).descent_rate == pytest.approx(5, rel=0.1)
+
+
+def test_a_packet_that_is_timed_late_is_not_taken_for_a_slower_fall():
+    track = fallen_to(steady(lambda _: 6), 9_000)[::12]
+    track[-2, 0] += 25_000
+    assert predicted(track).descent_rate == pytest.approx(6, rel=0.03)
+
+
+def test_the_wait_for_an_unheard_lift_off_does_not_calm_the_lowest_wind():
+    track = fallen_to(steady(lambda _: 6), 2_000)
+    waited = np.vstack((track[0] - [600_000, 0, 0, 0, 0], track[60:]))
+    assert miss(predicted(waited), predicted(track)) < 700
 
 
 def test_the_path_leads_from_the_last_fix_to_the_landing():

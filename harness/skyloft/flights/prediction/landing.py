@@ -149,7 +149,7 @@ def _fly(
     burst = len(climb.altitude) if climb else 0
     steps = {*np.linspace(0, len(time) - 1, PATH_STEPS).round().astype(int).tolist(), burst}
     path = [place(index) for index in sorted(steps)]
-    low = abs(drop.drift[-5:].sum()) / max(drop.seconds[-5:].sum(), 1e-3) + winds.CHANGE
+    low = abs(drop.drift[-5:].sum()) / max(drop.seconds[-5:].sum(), 1e-3) + winds.CHANGE[0]
     sinking = float(parachute.speed(ground.altitude))
     errors = [
         sum(leg.error for leg in legs),  # Both legs pass through the same unknown winds.

@@ -14,12 +14,15 @@ from skyloft.flights.prediction.climate import EDGES, LAYER, MIDDLES, SPEED, Cli
 SAMPLE, FADING = 1_500, 10_000
 # Winds change with the weather, alike over a great depth, and with waves in the air, which are
 # shallow and make this many times as much variance.
-WEATHER_DEPTH, WAVE_DEPTH, WAVES = 8_000, 1_000, 6
+WEATHER_DEPTH, WAVE_DEPTH, WAVES = 5_000, 500, 6
+# Detail in the ascent's winds that is shallower than about this many metres does not recur.
+DETAIL = 300
 _BATCH = 5
 # Winds measured this long ago say little.
 STALE = 10 * HOUR
-# In metres a second, and as a share of the wind: the change in an hour or two and 50 km or so.
-CHANGE, CHANGE_SHARE = 1.35, 0.07
+# In metres a second, and as a share of the wind: the change between the way up and the way down.
+# The lowest winds were measured longest ago and furthest away, and the land shapes them.
+CHANGE, CHANGE_SHARE = np.interp(MIDDLES, [0, 3_000, 10_000], [1.7, 1.1, 0.6]), 0.06
 
 
 class Winds(NamedTuple):
@@ -40,7 +43,7 @@ class _Sounding(NamedTuple):
 def estimate(ascent: Fixes, descent: Fixes | None) -> Winds:
     """The ascent's winds, corrected by those of the descent so far."""
     usual = Climate.at_end_of(descent or ascent).wind()
-    up = _sound(ascent, 1)
+    up = _smoothed(_sound(ascent, 1))
     down = _sound(descent, -1) if descent else None
     if not descent or not down or not down.measured.any():
         return _filled(up, usual)
@@ -86,7 +89,7 @@ def _sound(leg: Fixes, direction: int) -> _Sounding:
     height, pause = leg.altitude[::direction], np.diff(leg.time)
     if direction > 0 and len(pause) > 1:
         # If lift-off was not heard, the first step includes the wait for it.
-        pause[0] = min(pause[0], 2 * (height[1] - height[0]) / max(leg.rate(1, -1), 0.1))
+        pause[0] = min(pause[0], 1.2 * (height[1] - height[0]) / max(leg.rate(1, -1), 0.1))
     drift = np.append(0, physics.steps(leg.latitude, leg.longitude).cumsum())[::direction]
     clock = np.append(0, pause.cumsum())[::direction]
     moved, took = (np.diff(np.interp(EDGES, height, total)) for total in (drift, clock))
@@ -94,6 +97,14 @@ def _sound(leg: Fixes, direction: int) -> _Sounding:
     spacing = np.diff(height, append=height[-1])[np.maximum(height.searchsorted(MIDDLES) - 1, 0)]
     time = np.interp(MIDDLES, height, leg.time[::direction])
     return _Sounding(moved / np.where(measured, took, 1), measured, time, spacing)
+
+
+def _smoothed(sounding: _Sounding) -> _Sounding:
+    reach = 5 * DETAIL // LAYER
+    window = np.exp(-abs(np.arange(-reach, reach + 1)) * LAYER / DETAIL)
+    total = np.convolve(sounding.velocity, window, "same")
+    weight = np.convolve(sounding.measured, window, "same")
+    return sounding._replace(velocity=total / np.maximum(weight, 1))
 
 
 def _filled(sounding: _Sounding, usual: Floats) -> Winds:
