@@ -11,13 +11,9 @@ exports.reply = function (value, code) {
   return response;
 };
 
-// Sends the caller to another id, at this `handler` or the same. A 307 keeps the method and body.
-exports.redirect = function (req, id, query, handler) {
-  const path = req.path
-    .slice(0, 4)
-    .concat(handler || req.path[4], id)
-    .map(encodeURIComponent)
-    .join("/");
+// Sends the caller to another id, at the same handler. A 307 keeps the method and body.
+exports.redirect = function (req, id, query) {
+  const path = req.path.slice(0, 5).concat(id).map(encodeURIComponent).join("/");
   const pairs = Object.keys(query || {}).map((key) => `${key}=${encodeURIComponent(query[key])}`);
   const response = exports.reply({ id }, 307);
   response.headers.Location = `/${path}${pairs.length ? "?" : ""}${pairs.join("&")}`;

@@ -51,6 +51,10 @@ MEMBERS: dict[str, list[Role]] = {
 # A callsign's information is stored under ids that start so, and so are admins' notes.
 INFO_PREFIX = "listener_info:"
 NOTE_PREFIX = "note:"
+# So are the configurations that `payload set` makes.
+FIELDS_PREFIX = "fields:"
+# The least and the most that may be expected of a flight, in metres and in metres a second.
+BURST_ALTITUDES, DESCENT_RATES = (100, 60_000), (0.1, 100)
 
 # Each type of document in the channel store: its id's prefix, and the field that follows it.
 CHANNEL_IDS = {
@@ -65,7 +69,8 @@ VARIABLES = {
     "limits": asdict(LIMITS),
     "roles": {role.name.lower(): role.value for role in Role},
     "callsign_role": CALLSIGN_ROLE,
-    "prefixes": {"info": INFO_PREFIX, "note": NOTE_PREFIX},
+    "prefixes": {"info": INFO_PREFIX, "note": NOTE_PREFIX, "fields": FIELDS_PREFIX},
+    "expectable": {"burst_altitude": BURST_ALTITUDES, "descent_rate": DESCENT_RATES},
     "channel_ids": CHANNEL_IDS,
 }
 

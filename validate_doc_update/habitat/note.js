@@ -2,7 +2,7 @@
 const fields = require("lib/archive/fields");
 const json = require("lib/json");
 const refuse = require("lib/refuse");
-const { prefixes } = require("lib/settings");
+const { expectable, prefixes } = require("lib/settings");
 const storable = require("lib/storable");
 
 function moment(value, field) {
@@ -17,7 +17,7 @@ function text(value, field) {
   }
 }
 
-const within = (low, high, unit) =>
+const within = ([low, high], unit) =>
   function (value, field) {
     if (typeof value !== "number" || value < low || value > high) {
       refuse.invalid(field, `must be a number from ${low} to ${high}, in ${unit}`);
@@ -32,8 +32,8 @@ const KINDS = {
   flight: { payload: text, at: moment, name: text, start: moment, end: moment },
   expect: {
     payload: text,
-    burst_altitude: within(100, 60000, "metres"),
-    descent_rate: within(0.1, 100, "metres a second"),
+    burst_altitude: within(expectable.burst_altitude, "metres"),
+    descent_rate: within(expectable.descent_rate, "metres a second"),
   },
   purge: { payload: text, listener: fields.callsign },
 };

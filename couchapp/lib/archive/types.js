@@ -68,7 +68,7 @@ const TYPES = {
     heal: leaves.keepEach(leaves.content),
   },
   payload_configuration: {
-    ids: /^fields:/,
+    ids: new RegExp(`^${prefixes.fields}`),
     check: configuring(configuration.check),
     removable: true,
     heal: keepNewest,

@@ -19,7 +19,7 @@ from skyloft.channels.store import ChannelStore
 from skyloft.couch import Json
 from skyloft.errors import SkyloftError, Unavailable
 from skyloft.flights.archive import Archive
-from skyloft.flights.live import PAUSE_SECONDS, RESET_PAUSE_SECONDS, Live
+from skyloft.flights.live import Live
 from skyloft.flights.records import LOST_AFTER
 from skyloft.retry import forever
 from skyloft.settings import Settings
@@ -27,6 +27,8 @@ from skyloft.times import to_datetime, to_milliseconds
 
 log = logging.getLogger(__name__)
 _POLL_SECONDS = 1
+# Changes gather for this long, so that a busy gateway is not asked about each one.
+_PAUSE_SECONDS, _RESET_PAUSE_SECONDS = 0.2, 0.7
 # A listener that is catching up sends sentences that are already old. That is no lost signal.
 _CATCHING_UP_SECONDS = 30
 # A file's batches are stored side by side, so the start of a flight can arrive just after its end.
@@ -99,7 +101,7 @@ class Sender:
             elif self._ledger.subscriptions(payload):
                 self._look_at(self._live, payload, now, quiet)
         self._raise()
-        self.stop.wait(RESET_PAUSE_SECONDS if change.reset else PAUSE_SECONDS)
+        self.stop.wait(_RESET_PAUSE_SECONDS if change.reset else _PAUSE_SECONDS)
 
     def _look_at(self, live: Live, payload: str, now: datetime, quiet: float) -> None:
         history = live.history(payload)

@@ -12,8 +12,6 @@ from skyloft.flights.history import History
 from skyloft.flights.records import Flight
 from skyloft.flights.summary import Summary
 
-# Changes gather for this long, so that a busy gateway is not asked about each one.
-PAUSE_SECONDS, RESET_PAUSE_SECONDS = 0.2, 0.7
 # With more changes than this waiting, it is cheaper to read again what is being watched.
 BULK = 1_000
 # Beyond this many transmissions in memory, payloads that nobody has asked for lately are dropped.

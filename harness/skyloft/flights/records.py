@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import Any
 
 from skyloft.errors import SkyloftError
+from skyloft.policy import BURST_ALTITUDES, DESCENT_RATES
 
 #: A payload in the air that has been silent for this many seconds is lost.
 LOST_AFTER = 600
@@ -131,10 +132,12 @@ class Expectation:
     descent_rate: float = 5
 
     def __post_init__(self) -> None:
-        if not 100 <= self.burst_altitude <= 60_000:
-            raise SkyloftError("a burst altitude is from 100 to 60000, in metres")
-        if not 0.1 <= self.descent_rate <= 100:
-            raise SkyloftError("a descent rate is from 0.1 to 100, in metres a second")
+        for what, value, (low, high), unit in (
+            ("a burst altitude", self.burst_altitude, BURST_ALTITUDES, "metres"),
+            ("a descent rate", self.descent_rate, DESCENT_RATES, "metres a second"),
+        ):
+            if not low <= value <= high:
+                raise SkyloftError(f"{what} is from {low} to {high}, in {unit}")
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from skyloft.archive.configurations.reporting import report
 from skyloft.archive.records import Outcome
 from skyloft.couch import Database, Json
 from skyloft.errors import Conflict, SkyloftError
+from skyloft.policy import FIELDS_PREFIX
 from skyloft.retry import attempts
 from skyloft.times import aware, rfc3339
 
@@ -179,7 +180,7 @@ def _second(since: datetime) -> str:
 
 
 def _id_for(payload: str, since: datetime | None) -> str:
-    return f"fields:{payload}" + (f",{_second(since)}" if since else "")
+    return FIELDS_PREFIX + payload + (f",{_second(since)}" if since else "")
 
 
 def _content(doc: Json) -> Json:
