@@ -3,7 +3,7 @@
 import io
 import sys
 import tarfile
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -16,7 +16,7 @@ from docker.types import LogConfig
 
 from skyloft.errors import SkyloftError
 from skyloft.servers.config import render_config
-from skyloft.servers.probes import answers, wait_until
+from skyloft.servers.probes import accepts, answers, wait_until
 from skyloft.servers.process import free_port, ports_lock
 from skyloft.state import LOOPBACK, State, write_private
 
@@ -83,11 +83,7 @@ class DockerBackend:
                 if not self._is_current(name):
                     self._start(name)
             for name in names:
-                wait_until(
-                    partial(answers, self._state, name),
-                    partial(self._runs, name),
-                    partial(self._failure, name),
-                )
+                self._wait(name, partial(answers, self._state, name))
 
     def stop(self, name: str, *, kill: bool = False) -> bool:
         with _docker_errors():
@@ -137,8 +133,12 @@ class DockerBackend:
                 if "error" in report:
                     raise DockerException(report["error"]) from None
         with ports_lock():
-            self._state.ports[name] = free_port(self._state.ports.get(name, 0))
+            port = self._state.ports[name] = free_port(self._state.ports.get(name, 0))
             self._create(name).start()
+            self._wait(name, partial(accepts, LOOPBACK, port))
+
+    def _wait(self, name: str, ready: Callable[[], bool]) -> None:
+        wait_until(ready, partial(self._runs, name), partial(self._failure, name))
 
     def _config(self, name: str) -> str:
         image = IMAGES[name]
