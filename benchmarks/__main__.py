@@ -4,6 +4,7 @@ import importlib
 import pkgutil
 import sys
 import time
+import traceback
 
 import click
 
@@ -23,15 +24,22 @@ SIZES = {"usual": 1, "large": 10}
 def main(names: tuple[str, ...], sizes: tuple[str, ...]) -> None:
     habitat = Habitat()
     habitat.register()
+    failed = []
     for name in names or CASES:
         case = importlib.import_module(f"{cases.__name__}.{name}")
         started = time.monotonic()
         print(f"\n### {case.__doc__}\n")
         print("| Work | skyloft | Peer | Ratio | Aim |\n|---|---|---|---|---|")
-        with scratch_servers() as servers, stock_couchdb() as stock:
-            for size in sizes:
-                case.run(Bench(servers, habitat, stock, SIZES[size]))
+        try:
+            with scratch_servers() as servers, stock_couchdb() as stock:
+                for size in sizes:
+                    case.run(Bench(servers, habitat, stock, SIZES[size]))
+        except Exception:  # The other cases' figures are still worth having.
+            traceback.print_exc()
+            failed.append(name)
         print(f"{name} took {time.monotonic() - started:.0f} s", file=sys.stderr)
+    if failed:
+        sys.exit(f"These cases failed: {', '.join(failed)}")
 
 
 main()

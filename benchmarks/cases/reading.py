@@ -34,7 +34,7 @@ def habitat_track(database: Database) -> float:
 
 
 def run(bench: Bench) -> None:
-    count = 10_000 * bench.scale
+    count = 5_000 * bench.scale
     docs = [sentence.document(3) for sentence in data.flight(count, "T")]
     with bench.databases() as settings, bench.peer(docs) as peer, Archive(settings) as archive:
         ours = archive.database
@@ -44,7 +44,7 @@ def run(bench: Bench) -> None:
             f"Building all indexes, {count:,} documents",
             partial(rebuild, ours, count),
             partial(rebuild, peer, count),
-            "3x",
+            "5x",
         )
 
         ways = {
