@@ -8,8 +8,10 @@ DEV := .venv/dev-ready
 demo: $(READY)
 	$(BIN)/skyloft demo
 
+# Tests start hundreds of commands, and where Python may not write bytecode each would compile anew.
 test: $(DEV)
-	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+	$(BIN)/python -m compileall -q harness
+	$(BIN)/pytest -n 3 --dist loadfile $(ARGS)
 
 soak: $(DEV)
 	$(BIN)/pytest -m soak -s --timeout 1800 $(ARGS)
@@ -28,6 +30,7 @@ watch: $(READY)
 	$(BIN)/skyloft deploy --watch
 
 bench: $(DEV)
+	$(BIN)/python -m compileall -q harness
 	$(BIN)/python -m benchmarks $(ARGS)
 
 parity: $(DEV)

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
@@ -16,6 +18,19 @@ hypothesis_settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 hypothesis_settings.load_profile("seeded")
+
+
+# Several CouchDBs share the cores, so none may spin while it waits.
+os.environ.setdefault("ERL_FLAGS", "+sbwt none +sbwtdcpu none +sbwtdio none")
+
+
+@pytest.fixture(scope="session")
+def skyloft_servers(skyloft_servers):
+    """Most databases here last a moment, so their indexes are built only if they are read."""
+    if "SKYLOFT_COUCHDB_URL" not in os.environ:
+        for name in ("batch_channels", "incremental_channels"):
+            skyloft_servers.couch().request("PUT", f"/_node/_local/_config/ken/{name}", "0")
+    return skyloft_servers
 
 
 @pytest.fixture

@@ -16,7 +16,12 @@ def test_an_entry_of_many_empty_lists_is_refused(shared):
 
 @pytest.mark.parametrize(
     "heavy",
-    [lambda n: [[]] * (ROOM // 8), lambda n: {f"{n:x}.{k:x}": 0 for k in range(ROOM - 10)}],
+    [
+        lambda n: [[]] * (ROOM // 8),
+        pytest.param(
+            lambda n: {f"{n:x}.{k:x}": 0 for k in range(ROOM - 10)}, marks=pytest.mark.soak
+        ),
+    ],
     ids=["lists", "keys"],
 )
 def test_a_sentence_full_of_the_heaviest_entries_takes_another_upload(shared, heavy):
@@ -27,6 +32,7 @@ def test_a_sentence_full_of_the_heaviest_entries_takes_another_upload(shared, he
     assert len(shared.get(doc_id(text))["receivers"]) == LIMITS.receivers
 
 
+@pytest.mark.soak
 def test_a_batch_for_many_heavy_documents_is_spread_over_calls(shared):
     texts = [sentence(unique("P")) for _ in range(36)]
     assert all(o.ok for o in shared.add_many(telem(text, f=[[]] * 21_000) for text in texts))

@@ -63,6 +63,7 @@ def test_a_running_gateway_applies_a_change_at_once(common, public, name):
 
 def test_a_rockblock_post_is_stored_and_answered_with_200(common, public, name):
     add(common, configuration(name, [*usual(), field("x")]))
+    common.configurations.apply()
     text = line(name).strip()
     for data in (text.encode().hex(), text.encode().hex(), ""):
         assert (

@@ -137,7 +137,7 @@ def test_times_of_day_roll_over_midnight(read, step):
 )
 def test_a_table_in_doubt_gives_nothing_and_says_why(read, table, message):
     with pytest.raises(BadFile, match=message):
-        next(read.stream(table))
+        next(read.stream(table, saved=datetime(2024, 3, 5, tzinfo=UTC)))
 
 
 def test_an_option_settles_what_was_in_doubt(read):

@@ -72,10 +72,11 @@ class Process:
         return False
 
     def last_words(self) -> str:
-        """The last line of its log."""
-        with suppress(OSError, IndexError), self.log.open("rb") as log:
-            log.seek(max(0, self.log.stat().st_size - 4_096))
-            return log.read().decode(errors="replace").strip().splitlines()[-1][:300]
+        """The last line of its log, which may just have been rotated."""
+        for path in (self.log, self.log.with_suffix(".log.1")):
+            with suppress(OSError, IndexError), path.open("rb") as log:
+                log.seek(max(0, path.stat().st_size - 4_096))
+                return log.read().decode(errors="replace").strip().splitlines()[-1][:300]
         return ""
 
     def make_folders(self) -> None:
