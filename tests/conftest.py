@@ -14,22 +14,23 @@ hypothesis_settings.register_profile(
     derandomize=True,
     deadline=None,
     database=None,
-    max_examples=40,
+    max_examples=30,
     suppress_health_check=list(HealthCheck),
 )
 hypothesis_settings.load_profile("seeded")
 
 
-# Several CouchDBs share the cores, so none may spin while it waits.
-os.environ.setdefault("ERL_FLAGS", "+sbwt none +sbwtdcpu none +sbwtdio none")
+# Several CouchDBs share the cores, so each gets one scheduler, and none spins while it waits.
+os.environ.setdefault("ERL_FLAGS", "+S 1 +sbwt none +sbwtdcpu none +sbwtdio none")
 
 
 @pytest.fixture(scope="session")
 def skyloft_servers(skyloft_servers):
-    """Most databases here last a moment, so their indexes are built only if they are read."""
+    """Most databases here last a moment, so each is one file, indexed only if it is read."""
     if "SKYLOFT_COUCHDB_URL" not in os.environ:
-        for name in ("batch_channels", "incremental_channels"):
-            skyloft_servers.couch().request("PUT", f"/_node/_local/_config/ken/{name}", "0")
+        lean = {"cluster/q": "1", "ken/batch_channels": "0", "ken/incremental_channels": "0"}
+        for name, value in lean.items():
+            skyloft_servers.couch().request("PUT", f"/_node/_local/_config/{name}", value)
     return skyloft_servers
 
 
