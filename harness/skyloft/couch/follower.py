@@ -39,7 +39,7 @@ class Follower:
 
         `since` passes a page only when the next is asked for, so one that fails is given again.
         """
-        page = self._read(self.since, wait, self._page_size, self._params)
+        page = self.peek(wait)
         with ThreadPoolExecutor(1) as reader:
             while True:
                 # While one page is dealt with, CouchDB sends the next.
@@ -53,9 +53,9 @@ class Follower:
                     return
                 page = ahead.result()
 
-    def peek(self) -> Page:
+    def peek(self, wait: float = 0) -> Page:
         """The next page alone. `since` stays where it is."""
-        return self._read(self.since, 0, self._page_size, self._params)
+        return self._read(self.since, wait, self._page_size, self._params)
 
     def lag(self) -> int:
         """How many changes are waiting."""

@@ -23,7 +23,7 @@ _SEARCHABLE = 100_000
 def choose(database: Database, live: list[Json], tests: set[tuple[str, str]]) -> list[Json]:
     """`live` are its design documents, and `tests` the fields and values that code looks for."""
     chosen = _Chosen(tests)
-    newest = next(Follower(database, page_size=_PAGE, descending=True).pages()).rows
+    newest = Follower(database, page_size=_PAGE, descending=True).peek().rows
     chosen.offer(database.fetch(row["id"] for row in newest).values())
     for design in live:
         for view in views(design):

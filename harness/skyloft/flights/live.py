@@ -94,7 +94,7 @@ class Live:
         try:
             if feed is None:
                 return self._restart()
-            page = next(feed.pages(wait))
+            page = feed.peek(wait)
             changed = None if len(page.rows) > BULK else changes.read(self._database, page.rows)
             if changed is None or changed.deletions or changed.sweeping:
                 return self._restart(changed.documents if changed else None)
